@@ -1,0 +1,5 @@
+"""The error for anything wrong with a stored dataset. Bad arguments are ValueErrors."""
+
+
+class DatasetError(Exception):
+    """A dataset cannot be read or written. The message names the file, then the cause."""
