@@ -97,7 +97,7 @@ class GroundMap:
         if values.ndim != 2:
             raise ValueError(f"grid must have shape (X, Y), not {values.shape}")
         if origin.shape != (2,) or not np.isfinite(origin).all():
-            raise ValueError(f"origin_xy must be two finite numbers, not {origin_xy}")
+            raise ValueError(f"origin_xy must be two finite numbers, not {origin_xy!r}")
         if ((values < 0) | (values > 1)).any():
             raise ValueError("grid must hold values from 0 (blocked) to 1 (walkable), or NaN (unseen)")
         seen = ~np.isnan(values)

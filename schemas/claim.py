@@ -1,0 +1,47 @@
+"""Taking a folder for one writer, without ever taking one that holds something else."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+
+from .folder import PARTIAL_SUFFIX, Folder
+from .manifest import MANIFEST, Manifest, read_manifest
+
+LOCK = ".footfall.lock"
+
+_OS_LITTER = {".DS_Store", ".directory", "Thumbs.db", "desktop.ini", "lost+found"}
+_CREATION_LITTER = {LOCK, MANIFEST + PARTIAL_SUFFIX}
+
+
+@contextmanager
+def claim(folder: Folder) -> Iterator[None]:
+    """Hold the folder's lock, and make it a dataset if it is empty."""
+    # Checked before locking, so that a foreign folder does not get even a lock file.
+    _holds_dataset(folder)
+    with ExitStack() as held:
+        if folder.local is not None:
+            from filelock import FileLock, Timeout  # Slow to import, and readers do not need it.
+
+            with folder.blaming("", OSError):
+                folder.local.mkdir(parents=True, exist_ok=True)
+                try:
+                    held.enter_context(FileLock(folder.local / LOCK, timeout=0, thread_local=False))
+                except Timeout:
+                    raise folder.error(LOCK, "another writer has this dataset open") from None
+        if not _holds_dataset(folder):
+            folder.write(MANIFEST, Manifest().encode())
+        yield
+
+
+def _holds_dataset(folder: Folder) -> bool:
+    """True for a dataset, False for an empty folder, and an error for anything else."""
+    if folder.local is not None and folder.local.is_file():
+        raise folder.error("", "is a file, not a folder")
+    names = [name for name in folder.names() if name not in _OS_LITTER | _CREATION_LITTER and not name.startswith("._")]
+    if MANIFEST in names:
+        read_manifest(folder)
+        return True
+    if names:
+        raise folder.error(
+            "", f"is not empty (it holds {names[0]}) and is not a Footfall dataset; choose another folder"
+        )
+    return False

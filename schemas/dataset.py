@@ -1,0 +1,95 @@
+"""Reading a dataset."""
+
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+from typing import Any
+
+from .catalogue import CATALOGUE, clips_of
+from .clip import Clip
+from .episode import Episode
+from .folder import Folder, Location
+from .shard import Shard
+from .snapshot import read_snapshot
+
+
+def open_dataset(path: Location) -> "Dataset":
+    """Open the dataset at a path or fsspec URI. This reads only the manifest and the catalogue."""
+    return Dataset(path)
+
+
+class Dataset(Mapping[str, Episode]):
+    """The accepted episodes by clip id, as they were when the dataset was opened.
+
+    Indexing also gives a rejected clip's episode, if one was stored; `in`, `len` and iteration leave those out.
+
+    manifest: the content of dataset.json.
+    catalogue: clips.parquet as an Arrow table.
+    """
+
+    def __init__(self, path: Location) -> None:
+        self._folder = Folder(path)
+        self.path = self._folder.location
+        self.manifest, self.catalogue = read_snapshot(self._folder)
+        self._last_shard: Shard | None = None
+
+    @cached_property
+    def clips(self) -> dict[str, Clip]:
+        """Every clip, accepted or not, ordered by source and start."""
+        with self._folder.blaming(CATALOGUE, ValueError, TypeError):
+            return clips_of(self.catalogue)
+
+    def episodes(self, split: str | None = None) -> Iterator[Episode]:
+        """The accepted episodes, of one split or of all, in an order that reads each shard once."""
+        splits = self._column("split")
+        rows = [row for row in self._accepted.values() if split in (None, splits[row])]
+        shards, clip_ids = self._column("shard"), self._column("clip_id")
+        for row in sorted(rows, key=lambda row: (shards[row] or "", clip_ids[row])):
+            yield self[clip_ids[row]]
+
+    def __getitem__(self, clip_id: str) -> Episode:
+        if clip_id not in self._rows:
+            raise KeyError(f"{self.path} has no clip {clip_id}")
+        row, accepted = self._rows[clip_id], clip_id in self._accepted
+        shard_id = self.catalogue["shard"][row].as_py()
+        if shard_id is None and not accepted:
+            reasons = ", ".join(self.catalogue["reasons"][row].as_py())
+            raise KeyError(f"clip {clip_id} was rejected ({reasons}), and no episode was stored for it")
+        if shard_id not in self.manifest.shards:
+            raise self._folder.error(CATALOGUE, f"puts clip {clip_id} in the unknown shard {shard_id}")
+
+        shard = self._last_shard
+        if shard is None or shard.id != shard_id:
+            shard = self._last_shard = Shard(self._folder, shard_id, self.manifest.shards[shard_id])
+        episode = shard.unpack(shard.packed(clip_id))
+        if accepted and episode.defect:
+            raise self._folder.error(shard.path(), f"clip {clip_id} is accepted, but {episode.defect}")
+        return episode
+
+    def __contains__(self, clip_id: object) -> bool:
+        return clip_id in self._accepted
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._accepted)
+
+    def __len__(self) -> int:
+        return len(self._accepted)
+
+    def __repr__(self) -> str:
+        return f"<Dataset {self.path}: {len(self)} episodes of {self.catalogue.num_rows} clips>"
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A dataset can be sent to another process, but an open shard cannot."""
+        return self.__dict__ | {"_last_shard": None}
+
+    @cached_property
+    def _rows(self) -> dict[str, int]:
+        """Looking up a row spares a reader of episodes from building every Clip of a large catalogue."""
+        return {clip_id: row for row, clip_id in enumerate(self._column("clip_id"))}
+
+    @cached_property
+    def _accepted(self) -> dict[str, int]:
+        accepted = self._column("accepted")
+        return {clip_id: row for clip_id, row in self._rows.items() if accepted[row]}
+
+    def _column(self, name: str) -> list[Any]:
+        return self.catalogue[name].to_pylist()

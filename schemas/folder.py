@@ -1,0 +1,91 @@
+"""A dataset's files, on a local disk or wherever else fsspec reaches."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path, PurePosixPath
+
+from fsspec.core import url_to_fs
+from fsspec.implementations.local import LocalFileSystem
+
+from .errors import DatasetError
+
+Location = str | os.PathLike[str]
+
+PARTIAL_SUFFIX = ".partial"
+
+_STORAGE_ERROR = Exception
+"""The back ends share no narrower base: a lost connection to S3, for one, is not an OSError."""
+
+
+class Folder:
+    """Whole-file reads and all-or-nothing writes, by names relative to the dataset."""
+
+    def __init__(self, location: Location) -> None:
+        self.location = os.fspath(location)
+        try:
+            self._fs, self._root = url_to_fs(self.location)
+        except (ValueError, ImportError) as error:
+            raise DatasetError(f"{self.location}: {error}") from error
+        self.local = Path(self._root) if isinstance(self._fs, LocalFileSystem) else None
+
+    def error(self, name: str, cause: str) -> DatasetError:
+        """An error about one file, or about the folder if `name` is empty."""
+        return DatasetError(f"{_join(self.location, name)}: {cause}")
+
+    def read(self, name: str) -> bytes | None:
+        """A file's content; None if it does not exist."""
+        with self.blaming(name, _STORAGE_ERROR):
+            try:
+                return self._fs.cat_file(_join(self._root, name))
+            except FileNotFoundError:
+                return None
+
+    def names(self, name: str = "") -> list[str]:
+        """What lies directly in a subfolder; nothing if it does not exist."""
+        self._fs.invalidate_cache()
+        with self.blaming(name, _STORAGE_ERROR):
+            try:
+                paths = self._fs.ls(_join(self._root, name), detail=False)
+            except FileNotFoundError:
+                return []
+        # Consoles mark a folder in a bucket with an empty object, which is listed as the folder's own path.
+        return sorted(PurePosixPath(path).name for path in paths if path != _join(self._root, name) + "/")
+
+    def write(self, name: str, content: bytes) -> None:
+        """Create or replace a file. A reader sees the old content or the new, never a part."""
+        with self.blaming(name, _STORAGE_ERROR):
+            if self.local is None:
+                self._fs.pipe_file(_join(self._root, name), content)
+                return
+            path, partial = self.local / name, self.local / (name + PARTIAL_SUFFIX)
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with partial.open("wb") as file:
+                file.write(content)
+                file.flush()
+                os.fsync(file.fileno())
+            partial.replace(path)
+
+    def delete(self, name: str) -> None:
+        """Delete a file, or a subfolder with all that it holds."""
+        with self.blaming(name, _STORAGE_ERROR):
+            if self.local is not None and (self.local / name).is_dir():
+                shutil.rmtree(self.local / name)
+                return
+            # fsspec's recursive rm would take brackets in the dataset's name for a pattern.
+            for path in self._fs.find(_join(self._root, name)):
+                self._fs.rm_file(path)
+
+    @contextmanager
+    def blaming(self, name: str, *kinds: type[Exception]) -> Iterator[None]:
+        """Turn errors of these kinds into DatasetErrors that name a file."""
+        try:
+            yield
+        except kinds as error:
+            cause = f"has no entry {error}" if isinstance(error, KeyError) else str(error)
+            raise self.error(name, cause) from error
+
+
+def _join(base: str, name: str) -> str:
+    return f"{base.rstrip('/')}/{name}" if name else base

@@ -1,0 +1,121 @@
+"""dataset.json: the one record that says which files make up a dataset, and what they must contain."""
+
+import hashlib
+import json
+import re
+from dataclasses import asdict, dataclass, field
+from typing import Any, Self
+
+from .errors import DatasetError
+from .folder import Folder
+
+FORMAT = "footfall"
+FORMAT_VERSION = 1
+MANIFEST = "dataset.json"
+SHARDS = "shards"
+SHARD_ID = re.compile(r"[0-9a-f]{16}")
+
+_NAME_INSIDE_SHARD = re.compile(r"\w[\w.]*(/\w[\w.]*)*")
+
+
+@dataclass(frozen=True)
+class Checksum:
+    """What one file must contain."""
+
+    size: int
+    sha256: str
+
+    @classmethod
+    def of(cls, content: bytes) -> Self:
+        return cls(len(content), hashlib.sha256(content).hexdigest())
+
+
+@dataclass(frozen=True)
+class ShardRecord:
+    """One shard: its number of episodes, their size in memory, and its files by their names inside it."""
+
+    episodes: int
+    memory_bytes: int
+    files: dict[str, Checksum]
+
+
+@dataclass(frozen=True)
+class Manifest:
+    """The content of dataset.json. `catalogue` is None only until a new dataset's first commit."""
+
+    format_version: int = FORMAT_VERSION
+    settings: dict[str, Any] = field(default_factory=dict)
+    models: dict[str, Any] = field(default_factory=dict)
+    sources: dict[str, dict[str, Any]] = field(default_factory=dict)
+    catalogue: Checksum | None = None
+    shards: dict[str, ShardRecord] = field(default_factory=dict)
+
+    def encode(self) -> bytes:
+        """The file, which carries its own checksum because no other file vouches for it."""
+        body = {"format": FORMAT, **asdict(self)}
+        return _serialise(body | {"sha256": _checksum(body)})
+
+
+def read_manifest(folder: Folder) -> Manifest:
+    """The folder's manifest, or a DatasetError that says what is wrong with it."""
+    content = folder.read(MANIFEST)
+    if content is None:
+        raise folder.error(MANIFEST, "is missing, so this is not a Footfall dataset")
+    try:
+        body = json.loads(content)
+    except (ValueError, RecursionError) as error:
+        raise folder.error(MANIFEST, f"is damaged, or not a Footfall dataset's: {error}") from error
+    if not isinstance(body, dict) or body.get("format") != FORMAT:
+        raise folder.error(MANIFEST, "does not describe a Footfall dataset")
+
+    with folder.blaming(MANIFEST, KeyError, TypeError, AttributeError, ValueError):
+        # The version comes first: a newer format may differ in anything else, even in how it is checksummed.
+        if body["format_version"] > FORMAT_VERSION:
+            raise ValueError(
+                f"has format version {body['format_version']}, newer than the version {FORMAT_VERSION} "
+                "that this Footfall reads; upgrade Footfall"
+            )
+        shards = {shard_id: _shard_record(shard_id, entry) for shard_id, entry in body["shards"].items()}
+        if body.pop("sha256") != _checksum(body):
+            raise ValueError("is damaged or was edited: its content does not match its checksum")
+        catalogue = body["catalogue"] and Checksum(**body["catalogue"])
+        return Manifest(body["format_version"], body["settings"], body["models"], body["sources"], catalogue, shards)
+
+
+def read_checked(folder: Folder, name: str, checksum: Checksum) -> bytes:
+    """A file's content, if it is what the manifest says."""
+    content = folder.read(name)
+    if content is None:
+        raise folder.error(name, "is missing")
+    if Checksum.of(content) != checksum:
+        raise folder.error(name, f"is damaged: it does not match its checksum in {MANIFEST}")
+    return content
+
+
+def damaged_files(folder: Folder, shard_id: str, record: ShardRecord) -> list[DatasetError]:
+    """An error for each file of a shard that is not what the manifest says."""
+    errors = []
+    for name, checksum in record.files.items():
+        try:
+            read_checked(folder, f"{SHARDS}/{shard_id}/{name}", checksum)
+        except DatasetError as error:
+            errors.append(error)
+    return errors
+
+
+def _shard_record(shard_id: str, entry: dict[str, Any]) -> ShardRecord:
+    if not SHARD_ID.fullmatch(shard_id):
+        raise ValueError(f"names a shard outside the dataset's folder of shards: {shard_id!r}")
+    for name in entry["files"]:
+        if not _NAME_INSIDE_SHARD.fullmatch(name):
+            raise ValueError(f"names a file outside the folder of shard {shard_id}: {name!r}")
+    files = {name: Checksum(**checksum) for name, checksum in entry["files"].items()}
+    return ShardRecord(int(entry["episodes"]), int(entry["memory_bytes"]), files)
+
+
+def _serialise(body: dict[str, Any]) -> bytes:
+    return json.dumps(body, indent=1, sort_keys=True, allow_nan=False).encode() + b"\n"
+
+
+def _checksum(body: dict[str, Any]) -> str:
+    return Checksum.of(_serialise(body)).sha256

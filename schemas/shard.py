@@ -1,0 +1,81 @@
+"""Writing a group of episodes as a shard, and reading them back from checked files."""
+
+from collections.abc import Iterable
+from contextlib import AbstractContextManager
+
+import pyarrow as pa
+
+from .episode import Episode
+from .folder import Folder
+from .manifest import SHARDS, Checksum, ShardRecord, read_checked
+from .packing import PackedEpisode, unpack_map, unpack_people, unpack_walker
+from .tables import PEOPLE, WALKER, TableReader, encode_table
+
+MAPS = "maps.zarr"
+
+_DECODING_ERRORS = (ValueError, KeyError, TypeError, RuntimeError, OSError, pa.ArrowException)
+
+
+def write_shard(folder: Folder, episodes: Iterable[PackedEpisode]) -> tuple[str, ShardRecord]:
+    """Write the files, and return the id and record that make them a shard once the manifest holds them."""
+    from .maps import encode_maps  # zarr is slow to import, and the catalogue does not need it.
+
+    ordered = sorted(episodes, key=lambda episode: episode.clip_id)
+    files = {
+        WALKER: encode_table(WALKER, {episode.clip_id: episode.walker for episode in ordered}),
+        PEOPLE: encode_table(PEOPLE, {episode.clip_id: episode.people for episode in ordered}),
+        **{f"{MAPS}/{name}": content for name, content in sorted(encode_maps(ordered).items())},
+    }
+    checksums = {name: Checksum.of(content) for name, content in files.items()}
+    shard_id = Checksum.of("".join(checksum.sha256 for checksum in checksums.values()).encode()).sha256[:16]
+    for name, content in files.items():
+        folder.write(f"{SHARDS}/{shard_id}/{name}", content)
+    return shard_id, ShardRecord(len(ordered), sum(episode.memory_bytes for episode in ordered), checksums)
+
+
+class Shard:
+    """A shard's files, checked and held in memory. An episode is decompressed only when it is asked for."""
+
+    def __init__(self, folder: Folder, shard_id: str, record: ShardRecord) -> None:
+        from .maps import MapReader  # zarr is slow to import, and the catalogue does not need it.
+
+        self.id = shard_id
+        self._folder = folder
+        files = {name: read_checked(folder, self.path(name), checksum) for name, checksum in record.files.items()}
+        with self._blaming(WALKER):
+            self._walker = TableReader(WALKER, files.pop(WALKER))
+        with self._blaming(PEOPLE):
+            self._people = TableReader(PEOPLE, files.pop(PEOPLE))
+        with self._blaming(MAPS):
+            self._maps = MapReader({name.removeprefix(f"{MAPS}/"): content for name, content in files.items()})
+
+    def path(self, name: str = "") -> str:
+        """The name, within the dataset, of the shard or of one of its files."""
+        return f"{SHARDS}/{self.id}/{name}".rstrip("/")
+
+    @property
+    def clip_ids(self) -> set[str]:
+        """Every clip that any of the files mentions."""
+        return {*self._walker.row_groups, *self._people.row_groups, *self._maps.spans}
+
+    def packed(self, clip_id: str) -> PackedEpisode:
+        with self._blaming(WALKER):
+            walker = self._walker.columns(clip_id)
+        with self._blaming(PEOPLE):
+            people = self._people.columns(clip_id)
+        with self._blaming(MAPS):
+            runs, values = self._maps.read(clip_id, "runs"), self._maps.read(clip_id, "values")
+        return PackedEpisode(clip_id, walker, people, runs, values)
+
+    def unpack(self, packed: PackedEpisode) -> Episode:
+        with self._blaming(WALKER):
+            walker = unpack_walker(packed.walker)
+        with self._blaming(PEOPLE):
+            people = unpack_people(packed.people)
+        with self._blaming(MAPS):
+            ground = unpack_map(packed.runs, packed.values)
+        with self._blaming(""):
+            return Episode(packed.clip_id, walker, people, ground)
+
+    def _blaming(self, name: str) -> AbstractContextManager[None]:
+        return self._folder.blaming(self.path(name), *_DECODING_ERRORS)

@@ -1,0 +1,76 @@
+"""Checking every byte and every episode of a dataset."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from .catalogue import CATALOGUE, clips_of, episode_columns
+from .clip import Clip
+from .errors import DatasetError
+from .folder import Folder, Location
+from .manifest import MANIFEST, Manifest, ShardRecord, damaged_files, read_manifest
+from .shard import Shard
+from .snapshot import read_catalogue
+
+
+def verify(path: Location) -> list[str]:
+    """What is wrong with a dataset, each problem naming its file. What a killed writer leaves is not a problem."""
+    try:
+        folder = Folder(path)
+        return [str(problem) for problem in _problems(folder, read_manifest(folder))]
+    except DatasetError as error:
+        return [str(error)]
+
+
+def _problems(folder: Folder, manifest: Manifest) -> Iterator[DatasetError]:
+    # The manifest's own checksum covers its meaning; this covers the white space too.
+    if folder.read(MANIFEST) != manifest.encode():
+        yield folder.error(MANIFEST, "is damaged or was reformatted: its bytes are not those that were written")
+
+    members: dict[str | None, list[Clip]] | None = None
+    try:
+        with folder.blaming(CATALOGUE, ValueError, TypeError):
+            members = _by_shard(clips_of(read_catalogue(folder, manifest)))
+    except DatasetError as error:
+        yield error
+    for shard_id, clips in (members or {}).items():
+        for clip in clips:
+            if shard_id is None and (clip.accepted or clip.digest):
+                yield folder.error(CATALOGUE, f"gives clip {clip.clip_id} no shard, though it should have an episode")
+            elif shard_id is not None and shard_id not in manifest.shards:
+                yield folder.error(CATALOGUE, f"puts clip {clip.clip_id} in the unknown shard {shard_id}")
+
+    for shard_id, record in manifest.shards.items():
+        try:
+            shard = Shard(folder, shard_id, record)
+        except DatasetError as error:
+            yield from damaged_files(folder, shard_id, record) or [error]
+            continue
+        if members is not None:
+            yield from _shard_problems(folder, shard, record, members.get(shard_id, []))
+
+
+def _by_shard(clips: dict[str, Clip]) -> dict[str | None, list[Clip]]:
+    members = defaultdict(list)
+    for clip in clips.values():
+        members[clip.shard].append(clip)
+    return members
+
+
+def _shard_problems(folder: Folder, shard: Shard, record: ShardRecord, clips: list[Clip]) -> Iterator[DatasetError]:
+    stored = shard.clip_ids
+    if len(stored) != record.episodes:
+        yield folder.error(shard.path(), f"holds {len(stored)} episodes, but {MANIFEST} says {record.episodes}")
+    for clip_id in sorted(stored - {clip.clip_id for clip in clips}):
+        yield folder.error(shard.path(), f"holds clip {clip_id}, which {CATALOGUE} does not put there")
+    for clip in clips:
+        try:
+            packed = shard.packed(clip.clip_id)
+            episode = shard.unpack(packed)
+        except DatasetError as error:
+            yield error
+            continue
+        if clip.accepted and episode.defect:
+            yield folder.error(shard.path(), f"clip {clip.clip_id} is accepted, but {episode.defect}")
+        for name, value in (episode_columns(episode) | {"digest": packed.digest()}).items():
+            if (listed := getattr(clip, name)) != value:
+                yield folder.error(CATALOGUE, f"clip {clip.clip_id} has {name} {listed}, but {value} in {shard.path()}")
