@@ -30,8 +30,9 @@ class Figure:
     backpack: bool
 
     @classmethod
-    def random(cls, rng: np.random.Generator) -> "Figure":
-        skin, hair, top, trousers, shoes = (rng.choice(palette) for palette in (SKINS, HAIRS, TOPS, TROUSERS, SHOES))
+    def random(cls, rng: np.random.Generator, person: int) -> "Figure":
+        skin, hair, trousers, shoes = (rng.choice(palette) for palette in (SKINS, HAIRS, TROUSERS, SHOES))
+        top = TOPS[person % len(TOPS)]  # In turn, so that companions never match.
         return cls(
             rng.normal(STATURE_M, STATURE_SD_M), skin, hair, top, trousers, shoes, *rng.random(3) < [0.4, 0.5, 0.3]
         )
@@ -97,7 +98,7 @@ class Figure:
 
     def _leg(self, side: int, phase: float, swing: float) -> tuple[list[Part], float]:
         """A leg, and the height of its sole. The knee bends most early in the forward swing."""
-        thigh_rad = swing * (0.37 * math.sin(phase) + 0.1)
+        thigh_rad = swing * (0.37 * math.sin(phase) + 0.05)
         shin_rad = thigh_rad - swing * (0.08 + 0.95 * max(0.0, math.cos(phase + 0.45)) ** 2)
         foot_rad = math.pi / 2 + 0.7 * shin_rad
         hip = (0, side * 0.082, 0.91)

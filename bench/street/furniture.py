@@ -38,7 +38,10 @@ def bench(rng: np.random.Generator) -> list[Part]:
 def planter(rng: np.random.Generator) -> list[Part]:
     tub = box((-0.65, 0.65), (-0.26, 0.26), (0, 0.48), (176, 164, 146), STONE)
     petals = rng.choice([(226, 70, 90), (240, 200, 70), (236, 230, 236)])
-    flowers = [ball(at, (0.024,) * 3, petals) for at in rng.uniform((-0.55, -0.2, 0.68), (0.55, 0.2, 0.86), (45, 3))]
+    flowers = [
+        ball((x, y, 0.84 - 0.4 * x * x - 3 * y * y), (0.024,) * 3, petals)
+        for x, y in rng.uniform(-1, 1, (45, 2)) * (0.5, 0.17)
+    ]
     return [tub, *_leaves(rng, (0, 0, 0.6), (0.56, 0.19, 0.2), 0.065, 200), *flowers]
 
 

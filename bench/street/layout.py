@@ -54,11 +54,11 @@ class Layout:
     def _ground(self) -> list[Part]:
         kerb, far_kerb, everywhere = self.kerb_y, self.kerb_y + ROAD_M, (-100, 200)
         strips = [
-            ((-100, kerb - 0.9), (184, 174, 160), PAVING),
+            ((-100, kerb - 0.9), (178, 166, 150), PAVING),
             ((kerb - 0.9, kerb - 0.2), (150, 132, 120), SETTS),
             ((kerb - 0.2, kerb), (196, 194, 188), STONE),
             ((kerb, far_kerb), (96, 96, 100), ASPHALT),
-            ((far_kerb, 100), (184, 174, 160), PAVING),
+            ((far_kerb, 100), (178, 166, 150), PAVING),
         ]
         marks = [
             ((x, x + 2), (kerb + 4.9, kerb + 5.02))

@@ -6,8 +6,11 @@ from typing import NamedTuple
 import numba
 import numpy as np
 
+# numba's cache notices changes to a kernel's own file only: after editing one that others call, delete __pycache__.
 # Without the GIL, frames render side by side on plain threads. Infinities mark misses, so fast-math must keep them.
-kernel = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract", "arcp", "reassoc", "nsz"})
+kernel = numba.njit(
+    cache=True, nogil=True, forceinline=True, error_model="numpy", fastmath={"contract", "arcp", "reassoc", "nsz"}
+)
 
 RANDOM = np.random.default_rng(0).uniform(-1, 1, (256, 256)).astype(np.float32)
 JOINT_M = 0.014
@@ -24,11 +27,11 @@ class Material(NamedTuple):
 MATERIAL = [(name, "f8") for name in Material._fields]
 PAINT = Material(grain=0.05)
 SKIN = Material()
-CLOTH = Material(grain=0.2)
+CLOTH = Material(grain=0.14)
 ROUGH = Material(grain=0.3)
 PLASTER = Material(grain=0.08)
 ASPHALT = Material(grain=0.15)
-GLASS = Material(gloss=0.14)
+GLASS = Material(gloss=0.1)
 LACQUER = Material(gloss=0.04)
 BRICK = Material(grain=0.13, block_length_m=0.26, block_width_m=0.09, joint_shade=1.7)
 STONE = Material(grain=0.11, block_length_m=0.8, block_width_m=0.36, joint_shade=0.55)

@@ -72,14 +72,14 @@ def hit(solid: np.void, origin: Triple, ray: Triple) -> float:
 
 
 @kernel
-def graze(solid: np.void, origin: Triple, ray: Triple, margin_m: float) -> float:
-    """As `hit`, for the solid's box grown by a margin: no ray that stays within the margin can hit sooner."""
+def graze(solid: np.void, origin: Triple, ray: Triple, spread: float, far: float) -> tuple[float, float]:
+    """A span of t, up to `far`, outside which no ray that differs from this one by `spread` or less is in the solid."""
     o, d = _local(solid, step(origin, triple(solid["centre"]), -1.0)), _local(solid, ray)
-    m, span = solid["local_from_world"], (0.0, math.inf)
+    m, span = solid["local_from_world"], (0.0, far)
     for i in range(3):
-        reach = 1 + margin_m * math.sqrt(m[i, 0] ** 2 + m[i, 1] ** 2 + m[i, 2] ** 2)
+        reach = 1 + spread * far * math.sqrt(m[i, 0] ** 2 + m[i, 1] ** 2 + m[i, 2] ** 2)
         span = _clip(_clip(span, d[i], reach - o[i]), -d[i], reach + o[i])
-    return span[0] if span[0] < span[1] else math.inf
+    return span
 
 
 @kernel

@@ -1,4 +1,4 @@
-"""The ray caster: one ray a pixel, and four more where a solid's outline crosses it."""
+"""The ray caster: one ray a pixel, and three in its place where a solid's outline crosses it."""
 
 import math
 
@@ -7,14 +7,14 @@ import numpy as np
 
 from .light import sky_colour, surface_colour
 from .materials import kernel
-from .rays import graze, hit, step, triple
+from .rays import dot, graze, hit, step, triple
 from .solids import FIXTURE, bounds
 
 TILE_PX = 8
 NEAR_M = 0.2
 EDGE_CONTRAST = 16  # Of 255: a fainter outline shows no steps.
 CENTRE_PX = np.zeros((1, 2))
-SPREAD_PX = np.array([[-1, -3], [3, -1], [1, 3], [-3, 1]]) / 8
+SPREAD_PX = np.array([[-1, -1], [1, 0], [0, 1]]) / 3
 
 
 def render(
@@ -29,8 +29,7 @@ def render(
     last_px = (high[:, :2] / depths_m).max(axis=0) * focal_px + centre_px + 1
     seen = np.flatnonzero((high[:, 2] > NEAR_M) & (last_px > 0).all(axis=1) & (first_px < size).all(axis=1))
     seen = seen[np.argsort(high[seen, 2])]  # Near solids first, so that they spare the tests of those behind.
-    margin_m = high[:, 2] * TILE_PX / focal_px / math.sqrt(2)
-    extents = np.column_stack([first_px, last_px, margin_m])[seen]
+    extents = np.column_stack([first_px, last_px, high[:, 2]])[seen]
     right, down = rotation.T[:2] / focal_px
     camera = np.array([eye, rotation[:, 2] - centre_px @ [right, down], right, down])
 
@@ -59,6 +58,7 @@ def _trace(
     """Fill the wanted pixels, tile by tile, trying only the solids that come near each tile's central ray."""
     eye, corner, right, down = triple(camera[0]), triple(camera[1]), triple(camera[2]), triple(camera[3])
     height, width = wanted.shape
+    spread = TILE_PX * math.sqrt(dot(right, right) / 2)
     in_row, in_tile, soonest_m = np.empty(len(solids), np.int64), np.empty(len(solids), np.int64), np.empty(len(solids))
     for top in range(0, height, TILE_PX):
         row_count = 0
@@ -70,8 +70,11 @@ def _trace(
             count = 0
             for k in in_row[:row_count]:
                 if extents[k, 0] < left + TILE_PX and extents[k, 2] > left:
-                    in_tile[count], soonest_m[count] = k, graze(solids[k], eye, central, extents[k, 4])
-                    count += soonest_m[count] < math.inf
+                    enter_m, leave_m = graze(solids[k], eye, central, spread, extents[k, 4])
+                    if enter_m < leave_m < extents[k, 4] / 2:  # A long solid, met early: the bound can be tighter.
+                        enter_m, leave_m = graze(solids[k], eye, central, spread, leave_m)
+                    in_tile[count], soonest_m[count] = k, enter_m
+                    count += enter_m < leave_m
 
             for y in range(top, min(top + TILE_PX, height)):
                 for x in range(left, min(left + TILE_PX, width)):

@@ -36,7 +36,7 @@ class Street:
         self.focal_px = size[0] / 2 / math.tan(math.radians(rng.uniform(66, 74)) / 2)
         self._walker, self._layout = Walker(rng), Layout(rng)
         self._walks = crowd(rng, self._layout, self._walker)
-        self._figures = [Figure.random(rng) for _ in self._walks]
+        self._figures = [Figure.random(rng, person) for person in range(len(self._walks))]
         self.camera_height_m = self._walker.height_m
         self.obstacles = tuple(self._layout.obstacles)
         self.statures_m = np.array([figure.stature_m for figure in self._figures])
