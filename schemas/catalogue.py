@@ -60,7 +60,8 @@ def encode_catalogue(clips: list[Clip]) -> bytes:
 def decode_catalogue(content: bytes) -> pa.Table:
     """The table, checked to have the fixed columns."""
     # pq.read_table would import pandas, which takes longer than all the rest of `footfall ls`.
-    table = pq.ParquetFile(pa.BufferReader(content)).read()
+    # No threads: one that lets go of Python's bytes while the interpreter exits aborts the process.
+    table = pq.ParquetFile(pa.BufferReader(content)).read(use_threads=False)
     for column in SCHEMA:
         if column.name not in table.column_names or table.schema.field(column.name).type != column.type:
             raise ValueError(f"has no column {column.name} of type {column.type}")
