@@ -1,0 +1,61 @@
+"""A person's position and velocity on the ground, from noisy sightings: a Kalman filter with no acceleration term."""
+
+import numpy as np
+from filterpy.kalman import KalmanFilter, rts_smoother
+
+WANDER = 0.15  # m^2/s^3: the variance that a second adds to a pedestrian's velocity
+USUAL_SPEED_M_S = 1.1  # along each axis, of somebody who has only just been seen
+POSITION = np.eye(2, 4)
+
+
+def motion(elapsed_s: np.ndarray | float) -> tuple[np.ndarray, np.ndarray]:
+    """The (..., 4, 4) transition of (x, y, vx, vy) over a time, and the noise that it adds."""
+    dt = np.asarray(elapsed_s)[..., None, None]
+    drift, speed = np.eye(4, k=2), np.diag([0.0, 0.0, 1.0, 1.0])
+    noise = dt**3 / 3 * (np.eye(4) - speed) + dt**2 / 2 * (drift + drift.T) + dt * speed
+    return np.eye(4) + dt * drift, WANDER * noise
+
+
+class TrackFilter:
+    """One person, forward in time."""
+
+    def __init__(self, xy: np.ndarray, covariance: np.ndarray) -> None:
+        self._kalman = KalmanFilter(dim_x=4, dim_z=2)
+        self._kalman.H = POSITION
+        self._kalman.x = np.append(xy, [0.0, 0.0])
+        self._kalman.P = np.diag([0.0, 0.0, USUAL_SPEED_M_S**2, USUAL_SPEED_M_S**2])
+        self._kalman.P[:2, :2] = covariance
+
+    @property
+    def state(self) -> np.ndarray:
+        return self._kalman.x
+
+    @property
+    def covariance(self) -> np.ndarray:
+        return self._kalman.P
+
+    def predict(self, elapsed_s: float) -> None:
+        transition, noise = motion(elapsed_s)
+        self._kalman.predict(F=transition, Q=noise)
+
+    def surprise(self, xy: np.ndarray, covariance: np.ndarray) -> float:
+        """How many standard deviations a sighting is from where the person is expected."""
+        miss = xy - self.state[:2]
+        return float(np.sqrt(miss @ np.linalg.solve(self.covariance[:2, :2] + covariance, miss)))
+
+    def update(self, xy: np.ndarray, covariance: np.ndarray) -> None:
+        self._kalman.update(xy, covariance)
+
+
+def smooth_track(time_s: np.ndarray, xy: np.ndarray, covariance: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The (N, 4) states and their covariances, each from all N sightings. After the first, a sighting may be NaN."""
+    elapsed = np.diff(time_s, append=time_s[-1])
+    track = TrackFilter(xy[0], covariance[0])
+    states, covariances = [track.state], [track.covariance]
+    for step in range(1, len(xy)):
+        track.predict(elapsed[step - 1])
+        if not np.isnan(xy[step, 0]):
+            track.update(xy[step], covariance[step])
+        states.append(track.state)
+        covariances.append(track.covariance)
+    return rts_smoother(np.array(states), np.array(covariances), *motion(elapsed))[:2]
