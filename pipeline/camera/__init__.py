@@ -1,0 +1,1 @@
+"""The camera's path and lens, from corners followed through the clip."""

@@ -1,0 +1,48 @@
+"""What is known of any walk before a corner is seen: it is smooth, and it mostly keeps its pace.
+
+A bundle has no metres. Its unit is the distance covered in a second, on average, and these priors are in that unit.
+They carry the path across frames that show little, and say nothing about how long a metre is.
+"""
+
+import numpy as np
+
+SHAKE = 4.0  # the acceleration that is usual from frame to frame, with every footstep
+SWERVE = 0.5  # and from second to second
+PACE_CHANGE = 0.05  # of speed, in a second. Its tails are heavy, because people stop and start
+
+
+class Gait:
+    def __init__(self, time_s: np.ndarray) -> None:
+        self.second = min(round(1 / np.diff(time_s).mean()), (len(time_s) - 1) // 2)
+        self.velocity = _rate(time_s, self.second)
+        # Windows of a second overlap many times, and together they must count once.
+        self.change = _rate(time_s[self.second :], self.second) / np.sqrt(self.second)
+        shake = _rate((time_s[1:] + time_s[:-1]) / 2, 1) @ _rate(time_s, 1) / SHAKE
+        swerve = self.change @ self.velocity / SWERVE
+        self.smoothness = shake.T @ shake + swerve.T @ swerve
+
+    def cost(self, centre: np.ndarray) -> float:
+        pace = self.change @ np.linalg.norm(self.velocity @ centre, axis=1) / PACE_CHANGE
+        return float(
+            (centre * (self.smoothness @ centre)).sum() + np.log1p(self.second * pace**2 / 4).sum() * 4 / self.second
+        )
+
+    def normal_equations(self, centre: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Half the cost's curvature (3T, 3T) and half its gradient (3T,) at (T, 3) camera centres."""
+        velocity = self.velocity @ centre
+        speed = np.linalg.norm(velocity, axis=1)
+        speed_slope = (self.velocity[:, :, None] * (velocity / (speed[:, None] + 1e-9))[:, None]).reshape(
+            len(speed), -1
+        )
+        pace, pace_slope = self.change @ speed / PACE_CHANGE, self.change @ speed_slope / PACE_CHANGE
+        weighted = pace_slope.T / (1 + self.second * pace**2 / 4)
+        # Corners cannot tell a bundle from a smaller copy, which would be smoother: hold the length of the path.
+        lengthening = speed_slope.sum(0)
+        normal = np.kron(self.smoothness, np.eye(3)) + weighted @ pace_slope + 1e3 * np.outer(lengthening, lengthening)
+        return normal, (self.smoothness @ centre).ravel() + weighted @ pace
+
+
+def _rate(time_s: np.ndarray, gap: int) -> np.ndarray:
+    """The matrix that turns values at these times into their rates of change over `gap` frames."""
+    identity = np.eye(len(time_s))
+    return (identity[gap:] - identity[:-gap]) / np.maximum(time_s[gap:] - time_s[:-gap], 0.02)[:, None]

@@ -1,0 +1,62 @@
+"""Cutting a video into clips, none of which spans an edit. Times here are ticks of 1 / FRAME_RATE_HZ."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..schemas import FRAME_RATE_HZ, Clip
+from .gates import NEEDS_INGEST, TOO_SHORT
+from .settings import Cutting
+from .sources import Video
+
+SECTION_TICKS = 120 * FRAME_RATE_HZ  # a long video is searched for edits in sections, on all workers at once
+SHORTEST_LISTED_TICKS = FRAME_RATE_HZ
+
+
+@dataclass(frozen=True)
+class Edits:
+    """For each tick of a section."""
+
+    cut: np.ndarray  # it does not follow from the tick before
+    blended: np.ndarray  # it is part of a fade or a dissolve
+
+
+def sections(video: Video) -> list[range]:
+    return [range(video.ticks)[start : start + SECTION_TICKS] for start in range(0, video.ticks, SECTION_TICKS)]
+
+
+def find_shots(edits: Sequence[Edits]) -> list[range]:
+    cut, blended = np.concatenate([each.cut for each in edits]), np.concatenate([each.blended for each in edits])
+    borders = np.union1d(np.flatnonzero(cut | np.diff(blended, prepend=False)), [0, len(cut)]).tolist()
+    return [range(start, stop) for start, stop in zip(borders, borders[1:], strict=False) if not blended[start]]
+
+
+def cut_clips(video: Video, shots: Sequence[range], cutting: Cutting, recipe: str) -> list[Clip]:
+    """The catalogue's rows for a video. A shot that is too short for a clip is listed, so that nothing vanishes."""
+    length = round(cutting.clip_seconds * FRAME_RATE_HZ)
+    shortest = round(length * cutting.shortest_share)
+    spans = [shot[start : start + length] for shot in shots for start in range(0, len(shot) - shortest + 1, length)]
+    scraps = [shot for shot in shots if SHORTEST_LISTED_TICKS <= len(shot) < shortest]
+    if not spans and not scraps:
+        scraps = [max(shots, key=len, default=range(video.ticks))]
+    return [
+        Clip(
+            clip_id=f"{video.source_id}-{span.start * 1000 // FRAME_RATE_HZ:08d}",
+            source=video.name,
+            source_id=video.source_id,
+            start_s=span.start / FRAME_RATE_HZ,
+            end_s=span.stop / FRAME_RATE_HZ,
+            accepted=False,
+            reasons=(reason,),
+            origin="video",
+            recipe=recipe,
+            measurements={"last_stage": "clips"},
+        )
+        for reason, group in ((NEEDS_INGEST, spans), (TOO_SHORT, scraps))
+        for span in group
+    ]
+
+
+def ticks_of(clip: Clip) -> range:
+    return range(round(clip.start_s * FRAME_RATE_HZ), round(clip.end_s * FRAME_RATE_HZ))

@@ -1,0 +1,80 @@
+"""The gates. Each compares one stored measurement with one threshold, so judging needs no model and no video."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from ..schemas import Clip
+from .settings import Gates
+
+NEEDS_INGEST = "needs_ingest"  # nothing has rejected the clip, but it has not been through every stage
+TOO_SHORT = "too_short"
+STEADY_ADVANCE = 0.9
+
+
+@dataclass(frozen=True)
+class Gate:
+    reason: str
+    threshold: str  # a field of `Gates`: "min_" or "max_", and then the measurement's name
+    applies: Callable[[Mapping[str, Any]], bool] = lambda _: True
+
+    @property
+    def measurement(self) -> str:
+        return self.threshold[4:]
+
+    def fails(self, measurements: Mapping[str, Any], gates: Gates) -> bool:
+        value, limit = measurements[self.measurement], getattr(gates, self.threshold)
+        return self.applies(measurements) and (value < limit if self.threshold.startswith("min_") else value > limit)
+
+    def explain(self, measurements: Mapping[str, Any], gates: Gates) -> str:
+        sign = "<" if self.threshold.startswith("min_") else ">"
+        return f"{self.measurement} {measurements[self.measurement]:.3g} {sign} {getattr(gates, self.threshold):g}"
+
+
+# A clip is rejected by the first round that it fails. What later rounds measure may then be an effect of that fault:
+# a tripod's path is nonsense, but that is not why it is of no use.
+ROUNDS = (
+    (Gate("featureless", "min_texture"),),
+    (Gate("camera_fixed", "min_picture_motion_deg_s"),),
+    (
+        Gate("camera_does_not_travel", "min_passing_rate_hz", lambda found: found["advance"] < STEADY_ADVANCE),
+        Gate("aerial_or_distant", "min_passing_rate_hz", lambda found: found["advance"] >= STEADY_ADVANCE),
+    ),
+    (Gate("no_people", "min_people_glimpsed"),),
+    (Gate("unsound_geometry", "min_corners"), Gate("unsound_geometry", "max_reprojection_px")),
+    (Gate("unsound_geometry", "max_height_spread"),),
+    (Gate("camera_too_low", "min_camera_height_m"), Gate("camera_too_high", "max_camera_height_m")),
+    (Gate("too_fast", "max_top_speed_m_s"), Gate("camera_does_not_travel", "min_travel_m")),
+    (Gate("ground_not_flat", "max_slope_deg"), Gate("ground_not_flat", "max_unevenness_m")),
+    (Gate("ground_not_seen", "min_walker_mapped"), Gate("map_blocks_walker", "max_walker_blocked")),
+    (Gate("nobody_near", "min_people_near"),),
+)
+
+
+def failed_gates(measurements: Mapping[str, Any], gates: Gates) -> list[Gate] | None:
+    """The gates that reject a clip: none if it passes them all, and None if the next round is not yet measured."""
+    for gates_of_round in ROUNDS:
+        if any(measurements.get(gate.measurement) is None for gate in gates_of_round):
+            return None
+        if failed := [gate for gate in gates_of_round if gate.fails(measurements, gates)]:
+            return failed
+    return []
+
+
+def judge(clip: Clip, gates: Gates, has_episode: bool) -> Clip:
+    """The clip with its verdict. Only clips of video are judged."""
+    if clip.origin != "video" or TOO_SHORT in clip.reasons:
+        return clip
+    failed = failed_gates(clip.measurements, gates)
+    if failed:
+        return replace(clip, accepted=False, reasons=tuple(dict.fromkeys(gate.reason for gate in failed)))
+    accepted = failed is not None and has_episode
+    return replace(clip, accepted=accepted, reasons=() if accepted else (NEEDS_INGEST,))
+
+
+def explain(clip: Clip, gates: Gates) -> str:
+    """A rejection's reasons, and the values behind them."""
+    if TOO_SHORT in clip.reasons:
+        return f"{TOO_SHORT} (a shot of {clip.end_s - clip.start_s:.1f} s)"
+    values = [gate.explain(clip.measurements, gates) for gate in failed_gates(clip.measurements, gates) or []]
+    return ", ".join(clip.reasons) + (f" ({', '.join(values)})" if values else "")

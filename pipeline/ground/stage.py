@@ -1,0 +1,55 @@
+"""The ground stage for cameras that come with no depth."""
+
+import numpy as np
+
+from ...schemas import FRAME_RATE_HZ
+from ...state.poses import camera_yaw, turn_about_z
+from ..frames import Frames
+from ..results import Detections, Geometry, Ground, Landmarks, Links, Measurements
+from ..settings import Scale
+from .height import measure_heights
+from .level import follow_camber, level
+from .metres import find_metres
+
+
+def find_ground(frames: Frames, people: Detections, links: Links, geometry: Geometry, scale: Scale) -> Ground:
+    levelled = level(frames, people, geometry)
+    cameras = follow_camber(levelled.geometry, measure_heights(frames, people, levelled.geometry).height)
+    heights = measure_heights(frames, people, cameras)
+    metres = find_metres(people, links, cameras, scale)
+
+    metres_per_unit = metres.camera_height_m / heights.height
+    steps = np.diff(cameras.centre[:, :2], axis=0, prepend=cameras.centre[:1, :2]) * metres_per_unit[:, None]
+    centre = np.column_stack([steps.cumsum(0), metres.camera_height_m + cameras.centre[:, 2] * metres_per_unit])
+    face_x = turn_about_z(-camera_yaw(cameras.rotation[0]))
+    seen_from = cameras.landmarks.frame
+    return Ground(
+        cameras.time_s,
+        cameras.lens,
+        face_x @ cameras.rotation,
+        centre @ face_x.T,
+        Landmarks(seen_from, cameras.landmarks.point * metres_per_unit[seen_from, None]),
+        measurements={
+            "camera_height_m": metres.camera_height_m,
+            "scale_source": metres.source,
+            "scale_spread": np.hypot(metres.spread, np.median(heights.spread)),
+            "scale_people": metres.people,
+            "height_spread": heights.spread.max(),
+            "scale_drift": heights.height.max() / heights.height.min(),
+            "slope_deg": levelled.slope_deg,
+            **measure_walk(cameras.time_s, centre),
+        },
+    )
+
+
+def measure_walk(time_s: np.ndarray, centre: np.ndarray) -> Measurements:
+    """What a metric path says about the walker."""
+    xy, lag = centre[:, :2], min(2 * FRAME_RATE_HZ, len(centre) - 1)
+    speed = np.linalg.norm(xy[lag:] - xy[:-lag], axis=1) / np.maximum(time_s[lag:] - time_s[:-lag], 0.1)
+    return {
+        "path_m": np.linalg.norm(np.diff(xy, axis=0), axis=1).sum(),
+        "travel_m": np.linalg.norm(xy - xy[0], axis=1).max(),
+        "speed_m_s": np.median(speed),
+        "top_speed_m_s": speed.max(),
+        "unevenness_m": np.ptp(centre[:, 2]),
+    }

@@ -1,0 +1,1 @@
+"""People: detected in frames, linked in the image, placed on the ground, and tracked there."""

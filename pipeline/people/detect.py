@@ -1,0 +1,53 @@
+"""Detecting people: first a glimpse, which is all that an empty street costs, then the whole clip."""
+
+import cv2
+import numpy as np
+
+from ...perception import Found, PersonDetector
+from ..frames import Frames
+from ..results import Detections, Glimpse
+from ..settings import Detection
+
+GLIMPSE_RATE_HZ = 0.5
+SURE = 0.9
+SMALLEST_GLIMPSED = 0.04  # of the picture's diagonal: somebody within about 25 m
+
+
+def glimpse_people(frames: Frames, detector: PersonDetector) -> Glimpse:
+    looked = frames.every(GLIMPSE_RATE_HZ)
+    frame, box, score, rider = _rows(dict(zip(looked, detector.detect(list(frames.rgb[looked])), strict=True)))
+    plain = (score > SURE) & (box[:, 3] - box[:, 1] > SMALLEST_GLIMPSED * np.hypot(*frames.size))
+    return Glimpse(looked, frame, box, score, rider, measurements={"people_glimpsed": plain.sum()})
+
+
+def detect_people(frames: Frames, glimpse: Glimpse, detector: PersonDetector, settings: Detection) -> Detections:
+    looked = frames.every(settings.detection_rate_hz)
+    unseen = np.setdiff1d(looked, glimpse.looked)
+    found = dict(zip(unseen, detector.detect([frames.rgb[frame] for frame in unseen]), strict=True))
+    for seen in np.intersect1d(looked, glimpse.looked):
+        rows = glimpse.frame == seen
+        found[seen] = Found(glimpse.box[rows], glimpse.score[rows], glimpse.rider[rows])
+    frame, box, score, rider = _rows(found)
+    colour = np.array([_colour(frames.rgb[f], b) for f, b in zip(frame, box, strict=True)], np.float16)
+    return Detections(looked, frame, box, score, rider, colour, frames.window)
+
+
+def _rows(found: dict[int, Found]) -> tuple[np.ndarray, ...]:
+    rows = [(np.full(len(each.box), frame), each.box, each.score, each.rider) for frame, each in sorted(found.items())]
+    return tuple(map(np.concatenate, zip(*rows, strict=True)))
+
+
+def _colour(image: np.ndarray, box: np.ndarray) -> np.ndarray:
+    """Root histograms of the colours down the middle of the box, for the upper body and for the legs."""
+    x1, y1, x2, y2 = box
+    strip = image[int(y1) : int(y2) + 1, int(0.75 * x1 + 0.25 * x2) : int(0.25 * x1 + 0.75 * x2) + 1]
+    lab = cv2.cvtColor(cv2.resize(strip, (8, 32), interpolation=cv2.INTER_LINEAR), cv2.COLOR_RGB2LAB).astype(np.float32)
+    # Soft bins, so that a colour on the border of two does not flicker between them.
+    light, red, yellow = (
+        np.exp(-(((lab[..., channel, None] - np.linspace(low, high, bins)) * (bins - 1) / (high - low)) ** 2) * 1.5)
+        for channel, (low, high, bins) in enumerate([(10, 235, 6), (108, 158, 3), (103, 153, 3)])
+    )
+    parts = [
+        np.einsum("yxl,yxa,yxb->lab", light[rows], red[rows], yellow[rows]) for rows in (np.s_[4:16], np.s_[17:30])
+    ]
+    return np.sqrt(np.concatenate([part.ravel() / (part.sum() + 1e-9) for part in parts]) / 2)

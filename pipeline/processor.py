@@ -1,0 +1,71 @@
+"""What one worker does: search a section for edits, or take a clip through the stages."""
+
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+import cv2
+from threadpoolctl import threadpool_limits
+
+from ..perception import GroundSegmenter, PersonDetector
+from ..schemas import Clip, Episode
+from .cache import Cache, key_of
+from .clips import Edits, ticks_of
+from .edits import find_edits
+from .episodes import build_episode
+from .gates import failed_gates, judge
+from .recipe import VERSION
+from .results import Detections, Ground, Map, Measurements, Tracks
+from .settings import Settings, Stage, comes_after
+from .sources import Video
+from .steps import STEPS, ClipRun
+from .video import Sampler
+
+
+class Processor:
+    """Holds the networks, each of which is loaded once, when a clip first needs it."""
+
+    def __init__(self, dataset: str, settings: Settings, threads: int = 1) -> None:
+        self._cache, self._settings, self._threads = Cache(dataset), settings, threads
+        self._networks: dict[type, object] = {}
+        cv2.setNumThreads(threads)
+        threadpool_limits(1, "blas")  # its sums would depend on the number of threads
+
+    def scan(self, video: Video, section: range) -> Edits:
+        key = key_of(VERSION, video.source_id, section.start, section.stop)
+        edits = self._cache.get("find_edits", key, Edits)
+        if edits is None:
+            edits = find_edits(Sampler(video, self._threads), section)
+            self._cache.put("find_edits", key, edits)
+        return edits
+
+    def open(self, video: Video, clip: Clip) -> ClipRun:
+        return ClipRun(Sampler(video, self._threads), ticks_of(clip), self._settings, self._cache, self._network)
+
+    def process(self, video: Video, clip: Clip, until: Stage, keep_rejected: bool) -> tuple[Clip, Episode | None]:
+        """The clip with its measurements and verdict, and its episode if that is to be stored."""
+        run, gates = self.open(video, clip), self._settings.gates
+        measurements: Measurements = {}
+        for step in STEPS:
+            if comes_after(step.stage, until) or (failed_gates(measurements, gates) and not keep_rejected):
+                break
+            measurements |= run.result(step.gives).measurements | {"last_stage": step.stage}
+
+        rejected, episode = failed_gates(measurements, gates), None
+        if until == "shards" and (keep_rejected or not rejected):
+            measurements["last_stage"] = until
+            # A rejected clip's geometry may be too wild for the format, and then there is nothing to keep.
+            with suppress(ValueError) if rejected else suppress():
+                parts = run.result(Detections), run.result(Ground), run.result(Map), run.result(Tracks)
+                episode = build_episode(clip.clip_id, *parts)
+        return judge(replace(clip, measurements=measurements), gates, episode is not None), episode
+
+    def _network(self, kind: type) -> object:
+        if kind not in self._networks:
+            from ..perception.detr import Detr
+            from ..perception.runtime import Runtime
+            from ..perception.sam2 import Sam2
+
+            back_ends: dict[type, Any] = {PersonDetector: Detr, GroundSegmenter: Sam2}
+            self._networks[kind] = back_ends[kind](Runtime(self._threads))
+        return self._networks[kind]
