@@ -1,0 +1,81 @@
+"""An episode against the exact truth of the rendered street, and against itself."""
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from ..pipeline.mapping import BLOCKED
+from ..schemas import CELL_M, Episode, Grid
+from ..state.poses import turn_about_z
+from .scores import align
+from .street import Street
+
+TOLERANCE_M = 0.3
+BESIDE_PATH_M = 3.5
+FIRST_SEEN_M = 5.0  # a forward camera never sees what is beside the start
+FOOTPRINT_M = (0.7, 0.5)
+BLOCKED_SHARE = 0.2  # of the footprint, at which a robot has collided
+
+
+def collides(grid: Grid, xy: np.ndarray, yaw: np.ndarray) -> np.ndarray:
+    """The paper's static collision, for (N,) poses. Unseen ground is free."""
+    along, across = (np.arange(-side / 2 + CELL_M / 2, side / 2, CELL_M) for side in FOOTPRINT_M)
+    footprint = np.stack(np.meshgrid(along, across)).reshape(2, -1)
+    points = xy[:, None] + (turn_about_z(yaw)[:, :2, :2] @ footprint).transpose(0, 2, 1)
+    values = np.nan_to_num(grid.walkability(points.reshape(-1, 2)), nan=1).reshape(len(xy), -1)
+    return np.quantile(values, BLOCKED_SHARE, axis=1) < BLOCKED
+
+
+def score_consistency(episode: Episode) -> dict[str, float]:
+    """Whether the map stands in the way of those who really walked there, at the time and at the clip's end."""
+    walker, people = episode.walker, episode.people
+    last = episode.map.grid(episode.frames - 1)
+    on_blocked, hits = [], []
+    for frame in range(episode.frames):
+        grid = episode.map.grid(frame)
+        on_blocked.append(grid.walkability(np.vstack([walker.xy[frame], people.xy[people.frame == frame]])) < BLOCKED)
+        hits.append(collides(grid, walker.xy[frame, None], walker.yaw[frame, None])[0])
+    return {
+        "on_blocked": float(np.concatenate(on_blocked).mean()),
+        "on_blocked_at_end": float((last.walkability(np.vstack([walker.xy, people.xy])) < BLOCKED).mean()),
+        "walker_collisions": float(np.sum(hits | collides(last, walker.xy, walker.yaw))),
+    }
+
+
+def score_street(episode: Episode, street: Street) -> dict[str, float]:
+    """Path and scale as they are. The map and the people are scored with the error of scale taken out."""
+    times = episode.walker.source_time_s
+    true_xy = np.array([street.world_from_camera(time)[:2, 3] for time in times])
+    fitted, scale = align(episode.walker.xy, true_xy, scaling=True)
+    people = episode.people
+    near = np.linalg.norm(people.xy - episode.walker.xy[people.frame], axis=1) < 10
+    truths = np.array([street.people(time) for time in times])[people.frame[near]]
+    misses = np.linalg.norm(truths - people.xy[near, None] / scale, axis=2).min(1)
+    return {
+        "scale_error": scale - 1,
+        "path_error_m": float(np.sqrt(((fitted - true_xy) ** 2).sum(1).mean())),
+        "people_error_m": float(np.median(misses)),
+        **_score_map(episode.map.grid(episode.frames - 1), street, true_xy, scale),
+    }
+
+
+def _score_map(grid: Grid, street: Street, path: np.ndarray, scale: float) -> dict[str, float]:
+    """Recall is over the faces of obstacles that look on the path; `stops` over robots driven from it at those faces."""
+    blocked = (np.argwhere(grid.values < BLOCKED) + grid.origin_cell + 0.5) * CELL_M / scale
+    outside = np.min([obstacle.distance_m(blocked) for obstacle in street.obstacles], axis=0)
+
+    starts = np.repeat(path[np.linalg.norm(path, axis=1) > FIRST_SEEN_M], 2, axis=0)
+    sideways = np.tile([[0.0, 1.0], [0.0, -1.0]], (len(starts) // 2, 1))
+    drives = starts[:, None] + np.arange(0, BESIDE_PATH_M, 0.05)[:, None] * sideways[:, None]
+    solid = street.blocked(drives.reshape(-1, 2)).reshape(drives.shape[:2])
+    faces, heading = drives[np.arange(len(drives)), solid.argmax(1)][solid.any(1)], sideways[solid.any(1)]
+    found = KDTree(blocked).query(faces)[0] <= TOLERANCE_M
+    poses = faces[:, None] + np.arange(-1.0, 0.5, 0.1)[:, None] * heading[:, None]
+    yaw = np.repeat(np.arctan2(heading[:, 1], heading[:, 0]), poses.shape[1])
+    stopped = collides(grid, poses.reshape(-1, 2) * scale, yaw).reshape(len(faces), -1).any(1)
+    kind = np.array([o.kind for o in street.obstacles])[np.argmin([o.distance_m(faces) for o in street.obstacles], 0)]
+    return {
+        "precision": float((outside <= TOLERANCE_M).mean()),
+        "precision_exact": float((outside == 0).mean()),
+        "recall": float(found.mean()),
+        "stops": float(stopped.mean()),
+    } | {f"stops_{each}": float(stopped[kind == each].mean()) for each in np.unique(kind)}

@@ -1,0 +1,49 @@
+"""The `footfall` command. A command imports its libraries only when it runs, so that `--help` answers at once."""
+
+import os
+import sys
+from collections.abc import Callable, Sequence
+from importlib import import_module
+
+from ..workers.environment import keep_quiet
+from .terminal import UsageError, complain
+
+COMMANDS = {
+    "ingest": ("ingest", "Turn videos into a dataset of episodes."),
+    "judge": ("ingest", "Judge a dataset's clips again under other thresholds."),
+    "ls": ("datasets", "List a dataset's clips."),
+    "stats": ("datasets", "Sum a dataset up."),
+    "verify": ("datasets", "Check every file of a dataset."),
+    "picture": ("pictures", "Draw clips: a frame beside the map and the tracks."),
+    "sample": ("benchmarks", "Render a street walk to try Footfall on."),
+    "bench": ("benchmarks", "Measure accuracy and speed."),
+}
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Exits with 0 when all was done, 1 when some input failed, and 2 on bad usage."""
+    name, *rest = (sys.argv[1:] if arguments is None else arguments) or [""]
+    if name not in COMMANDS:
+        asked = name in ("-h", "--help")
+        lines = [f"  {command:9}{summary}" for command, (_, summary) in COMMANDS.items()]
+        print("usage: footfall COMMAND [--help]", "", *lines, sep="\n", file=sys.stdout if asked else sys.stderr)
+        return 0 if asked else 2
+
+    from ..schemas import DatasetError
+
+    keep_quiet(local=False)
+    command: Callable[[list[str]], int] = getattr(import_module(f".{COMMANDS[name][0]}", __name__), name)
+    try:
+        return command(rest)
+    except UsageError as error:
+        complain(str(error))
+        return 2
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python fails again as it flushes
+        return 0
+    except (DatasetError, OSError) as error:
+        complain(str(error))
+        return 1
+    except KeyboardInterrupt:
+        complain("Interrupted. The same command carries on from here.")
+        return 130

@@ -1,0 +1,37 @@
+"""Arguments in and text out, alike for every command."""
+
+import re
+import sys
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+
+
+class UsageError(Exception):
+    """The command cannot be carried out as it was given."""
+
+
+def parse(arguments_class: Callable[..., T], name: str, arguments: list[str], default: Any = None) -> T:
+    import tyro
+
+    options = (tyro.conf.OmitArgPrefixes, tyro.conf.FlagCreatePairsOff)
+    given = {} if default is None else {"default": default}
+    return tyro.cli(arguments_class, prog=f"footfall {name}", args=arguments, config=options, **given)
+
+
+def printable(text: str) -> str:
+    """A file's name may hold control codes, which a terminal would obey."""
+    return re.sub(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]", "\N{REPLACEMENT CHARACTER}", text)
+
+
+def complain(message: str) -> None:
+    print(f"footfall: {printable(message)}", file=sys.stderr)
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Aligned columns that are never wrapped or cut, so that grep and a pager work on them."""
+    lines = [header, *([printable(str(cell)) for cell in row] for row in rows)]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    for line in lines:
+        print("  ".join(cell.ljust(width) for cell, width in zip(line, widths, strict=True)).rstrip())

@@ -1,0 +1,85 @@
+"""One picture of an episode: a frame with its boxes and walkable mask, beside the map, the walker and the tracks."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+from matplotlib.colors import LinearSegmentedColormap
+from matplotlib.figure import Figure
+from matplotlib.patches import Patch, Rectangle
+
+from ..schemas import Episode
+
+UNSEEN, BLOCKED, WALKABLE, WALKER, MASK = "#c9d1d9", "#2b2f3a", "#ffffff", "#e4572e", (0.1, 0.85, 0.45)
+MAP_COLOURS = LinearSegmentedColormap.from_list("map", [BLOCKED, WALKABLE]).with_extremes(bad=UNSEEN)
+MARGIN_M = 3.0
+
+
+@dataclass(frozen=True)
+class Still:
+    """A frame of the source."""
+
+    rgb: np.ndarray  # (H, W, 3)
+    box: np.ndarray  # (4,) the part of the upright source that it shows, in the source's pixels
+    walkable: np.ndarray | None  # (H, W) in [0, 1]
+
+
+def draw_picture(path: Path, title: str, episode: Episode | None, frame: int, still: Still | None) -> None:
+    """A rejected clip may have no episode, and a dataset may have travelled without its videos."""
+    figure = Figure(figsize=(14, 4.6), layout="constrained")
+    figure.suptitle(title, parse_math=False, x=0.01, ha="left", fontsize=11)
+    panels = iter(figure.subplots(1, max(1, (still is not None) + (episode is not None)), squeeze=False)[0])
+    if still is not None:
+        _draw_still(next(panels), still, episode, frame)
+    if episode is not None:
+        _draw_map(next(panels), episode, frame)
+    figure.savefig(path, dpi=110)
+
+
+def _colour(track_id: int) -> tuple[float, ...]:
+    return colormaps["tab10"]([0, 2, 4, 6, 8, 9, 5, 1][track_id % 8])
+
+
+def _draw_still(axes: Axes, still: Still, episode: Episode | None, frame: int) -> None:
+    left, top, right, bottom = still.box
+    axes.imshow(still.rgb, extent=(left, right, bottom, top))
+    if still.walkable is not None:
+        tint = np.dstack([np.broadcast_to(MASK, still.rgb.shape), 0.35 * still.walkable])
+        axes.imshow(tint, extent=(left, right, bottom, top))
+    if episode is not None:
+        people = episode.people.at(frame)
+        for track_id, (x1, y1, x2, y2) in zip(
+            people.track_id[people.observed], people.box[people.observed], strict=True
+        ):
+            axes.add_patch(
+                Rectangle((x1, y1), x2 - x1, y2 - y1, fill=False, edgecolor=_colour(track_id), linewidth=1.8)
+            )
+    axes.set_axis_off()
+
+
+def _draw_map(axes: Axes, episode: Episode, frame: int) -> None:
+    """The whole clip's map and paths, with a mark where everybody is at `frame`."""
+    grid, walker, people = episode.map.grid(max(episode.frames - 1, 0)), episode.walker, episode.people
+    axes.set(facecolor=UNSEEN, xlabel="x (m)", ylabel="y (m)")
+    if grid.values.size:
+        axes.imshow(
+            grid.values.T, MAP_COLOURS, origin="lower", extent=grid.extent, vmin=0, vmax=1, interpolation="nearest"
+        )
+    for track_id in np.unique(people.track_id):
+        rows = np.flatnonzero(people.track_id == track_id)
+        axes.plot(*people.xy[rows[np.argsort(people.frame[rows])]].T, color=_colour(track_id), linewidth=1, alpha=0.7)
+    now = people.at(frame)
+    axes.scatter(*now.xy.T, c=[_colour(each) for each in now.track_id], s=45, edgecolors="white", zorder=3)
+    [path] = axes.plot(*walker.xy.T, color=WALKER, linewidth=2.2, label="walker")
+    if episode.frames:
+        axes.plot(*walker.xy[frame], marker=(3, 0, np.degrees(walker.yaw[frame]) - 90), color=WALKER, markersize=13)
+
+    corners = np.vstack([walker.xy, np.reshape(grid.extent, (2, 2)).T])
+    low, high = corners.min(0) - MARGIN_M, corners.max(0) + MARGIN_M
+    middle, half = (low + high) / 2, np.maximum((high - low) / 2, (high - low)[::-1] / 2 * [1.75, 1 / 1.75])
+    axes.set(xlim=middle[0] + half[0] * np.array([-1, 1]), ylim=middle[1] + half[1] * np.array([-1, 1]), aspect="equal")
+    shades = {"walkable": WALKABLE, "blocked": BLOCKED, "unseen": UNSEEN}
+    keys = [Patch(facecolor=colour, edgecolor="grey", label=name) for name, colour in shades.items()]
+    axes.legend(handles=[path, *keys], ncols=4, loc="lower left", fontsize=9)

@@ -1,0 +1,11 @@
+"""Footfall makes no connection that its user did not ask for. This is where its libraries are told so."""
+
+import os
+
+NO_REPORTS = {"HF_HUB_DISABLE_TELEMETRY": "1", "RAY_USAGE_STATS_ENABLED": "0"}
+LOOPBACK_ONLY = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}  # despite its name, Ray reads it on Linux too
+
+
+def keep_quiet(local: bool = True) -> None:
+    """Call this before any of those libraries is imported. Workers inherit it."""
+    os.environ.update(NO_REPORTS | (LOOPBACK_ONLY if local else {}))
