@@ -4,6 +4,7 @@ import os
 import sys
 from collections.abc import Callable, Sequence
 from importlib import import_module
+from keyword import iskeyword
 
 from ..workers.environment import keep_quiet
 from .terminal import UsageError, complain
@@ -14,6 +15,10 @@ COMMANDS = {
     "ls": ("datasets", "List a dataset's clips."),
     "stats": ("datasets", "Sum a dataset up."),
     "verify": ("datasets", "Check every file of a dataset."),
+    "import": ("scenes", "Make episodes from recordings of crowds."),
+    "generate": ("scenes", "Make episodes from generated scenes."),
+    "eval": ("evaluate", "Drive a policy through a dataset's episodes, and score it."),
+    "doctor": ("doctor", "Check that this machine can run a profile."),
     "picture": ("pictures", "Draw clips: a frame beside the map and the tracks."),
     "sample": ("benchmarks", "Render a street walk to try Footfall on."),
     "bench": ("benchmarks", "Measure accuracy and speed."),
@@ -32,7 +37,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     from ..schemas import DatasetError
 
     keep_quiet(local=False)
-    command: Callable[[list[str]], int] = getattr(import_module(f".{COMMANDS[name][0]}", __name__), name)
+    command: Callable[[list[str]], int] = getattr(
+        import_module(f".{COMMANDS[name][0]}", __name__), name + "_" * iskeyword(name)
+    )
     try:
         return command(rest)
     except UsageError as error:

@@ -13,7 +13,8 @@ from tyro.conf import Positional
 from ..perception import WeightsError
 from ..pipeline.gates import NEEDS_INGEST, explain
 from ..pipeline.ledger import SettingsError, recorded_settings, rejudge
-from ..pipeline.settings import Gates, Settings, Stage
+from ..pipeline.settings import Settings, Stage
+from ..pipeline.thresholds import Gates
 from ..schemas import Clip, DatasetError, DatasetWriter, open_dataset
 from ..workers import ingest as ingesting
 from ..workers.job import Job, ResourceError

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from ..schemas import Clip
-from .settings import Gates
+from .thresholds import Gates
 
 NEEDS_INGEST = "needs_ingest"  # nothing has rejected the clip, but it has not been through every stage
 TOO_SHORT = "too_short"

@@ -12,8 +12,9 @@ from ..schemas import Clip, DatasetWriter, Manifest
 from .clips import Edits, cut_clips, find_shots
 from .gates import NEEDS_INGEST, TOO_SHORT, judge
 from .recipe import describe_models, recipe_of
-from .settings import Gates, Settings, Stage, comes_after
+from .settings import Settings, Stage, comes_after
 from .sources import SourceError, Video, find_videos, identify
+from .thresholds import Gates
 
 
 class SettingsError(Exception):
@@ -108,7 +109,7 @@ class Ledger:
         for video in self.videos.values():
             if video.source_id in self.writer.manifest.sources:
                 self._record(video)
-        self.writer.describe(settings=old | new, models=self.writer.manifest.models | describe_models())
+        self.writer.describe(settings=old | new, models=self.writer.manifest.models | describe_models(self.settings))
         rejudge(self.writer, self.settings.gates)
         return changes
 

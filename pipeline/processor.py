@@ -2,32 +2,29 @@
 
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any
 
 import cv2
 from threadpoolctl import threadpool_limits
 
-from ..perception import GroundSegmenter, PersonDetector
 from ..schemas import Clip, Episode
 from .cache import Cache, key_of
 from .clips import Edits, ticks_of
 from .edits import find_edits
 from .episodes import build_episode
 from .gates import failed_gates, judge
+from .networks import Networks
 from .recipe import VERSION
 from .results import Detections, Ground, Map, Measurements, Tracks
 from .settings import Settings, Stage, comes_after
 from .sources import Video
-from .steps import STEPS, ClipRun
+from .steps import ClipRun
 from .video import Sampler
 
 
 class Processor:
-    """Holds the networks, each of which is loaded once, when a clip first needs it."""
-
     def __init__(self, dataset: str, settings: Settings, threads: int = 1) -> None:
         self._cache, self._settings, self._threads = Cache(dataset), settings, threads
-        self._networks: dict[type, object] = {}
+        self._networks = Networks(settings, threads)
         cv2.setNumThreads(threads)
         threadpool_limits(1, "blas")  # its sums would depend on the number of threads
 
@@ -40,13 +37,13 @@ class Processor:
         return edits
 
     def open(self, video: Video, clip: Clip) -> ClipRun:
-        return ClipRun(Sampler(video, self._threads), ticks_of(clip), self._settings, self._cache, self._network)
+        return ClipRun(Sampler(video, self._threads), ticks_of(clip), self._settings, self._cache, self._networks)
 
     def process(self, video: Video, clip: Clip, until: Stage, keep_rejected: bool) -> tuple[Clip, Episode | None]:
         """The clip with its measurements and verdict, and its episode if that is to be stored."""
         run, gates = self.open(video, clip), self._settings.gates
         measurements: Measurements = {}
-        for step in STEPS:
+        for step in run.steps:
             if comes_after(step.stage, until) or (failed_gates(measurements, gates) and not keep_rejected):
                 break
             measurements |= run.result(step.gives).measurements | {"last_stage": step.stage}
@@ -59,13 +56,3 @@ class Processor:
                 parts = run.result(Detections), run.result(Ground), run.result(Map), run.result(Tracks)
                 episode = build_episode(clip.clip_id, *parts)
         return judge(replace(clip, measurements=measurements), gates, episode is not None), episode
-
-    def _network(self, kind: type) -> object:
-        if kind not in self._networks:
-            from ..perception.detr import Detr
-            from ..perception.runtime import Runtime
-            from ..perception.sam2 import Sam2
-
-            back_ends: dict[type, Any] = {PersonDetector: Detr, GroundSegmenter: Sam2}
-            self._networks[kind] = back_ends[kind](Runtime(self._threads))
-        return self._networks[kind]

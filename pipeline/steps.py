@@ -59,7 +59,7 @@ STEPS = (
 
 
 class ClipRun:
-    """One clip's results. Each is read from the cache or else computed, and frames are decoded only if one needs them."""
+    """One clip's results. Each comes from the cache or is computed; frames are decoded only if one needs them."""
 
     def __init__(
         self, sampler: Sampler, ticks: range, settings: Settings, cache: Cache, network: Callable[[type], object]
@@ -71,7 +71,8 @@ class ClipRun:
             cache,
             network,
         )
-        self._steps = {step.gives: step for step in STEPS}
+        self.steps = STEPS
+        self._steps = {step.gives: step for step in self.steps}
         self._at_hand: dict[type, Any] = {type(section): section for section in vars(settings).values()}
 
     @cached_property

@@ -10,7 +10,7 @@ from rich.progress import MofNCompleteColumn, Progress
 
 from ..pipeline.clips import Edits, sections
 from ..pipeline.ledger import Ledger
-from ..pipeline.recipe import WEIGHTS
+from ..pipeline.recipe import fetch_weights
 from ..pipeline.settings import comes_after
 from ..pipeline.sources import SourceError
 from .cluster import lay_out, running_ray
@@ -24,8 +24,7 @@ BYTES = 60_000
 
 def run_on_ray(job: Job, ledger: Ledger, console: Console) -> None:
     if comes_after(job.until, "motion"):
-        for weights in WEIGHTS.values():
-            weights.fetch()
+        fetch_weights(job.settings)
     cutting, waiting = job.settings.cutting, ledger.unfinished(job.until, job.keep_rejected)
     uncut_s = [video.duration_s for video in ledger.uncut()]
     clips = len(waiting) + sum(math.floor(each / cutting.clip_seconds + 1 - cutting.shortest_share) for each in uncut_s)
