@@ -1,0 +1,1 @@
+"""Episodes from recordings that other people have already reduced to tracks."""
