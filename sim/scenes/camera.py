@@ -1,0 +1,109 @@
+"""One look of a forward camera: which cells of the map it scores, and how."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+
+from ...schemas import CELL_M
+from ...schemas.ground_map import WALKABLE
+from .fields import length, sample, unit
+
+COLUMNS = 96
+BODY_M = 0.25  # half the width that a person hides
+BEHIND_M = 3.0  # along a ray that grazes a wall, how far past the hit the wall is still marked
+
+
+class Look(NamedTuple):
+    """place, facing: the camera's pose in the site, as the mapper believes it.
+
+    half_view: the tangent of half the field of view.
+    near_m, far_m: the ground shows between these.
+    edge_error_m: (COLUMNS,) how much too far off the ground's edge is put, in each column of the picture.
+    band_m: (COLUMNS,) how deep a wall is marked.
+    smear_m: (COLUMNS,) how much ground behind an obstacle is taken for a part of it.
+    trust: how much the false patches show in this look, from 0 to 1.
+    """
+
+    place: complex
+    facing: complex
+    half_view: float
+    near_m: float
+    far_m: float
+    edge_error_m: np.ndarray
+    band_m: np.ndarray
+    smear_m: np.ndarray
+    trust: float
+
+
+class Sheet(NamedTuple):
+    """The map's (X, Y) cells.
+
+    corner, along: the centre of cell [0, 0] in the site, and the direction of the map's +x there.
+    doubt: how far a false patch lowers the ground's score, from 0 to 1.
+    least: the lowest score that each cell can get.
+    """
+
+    corner: complex
+    along: complex
+    doubt: np.ndarray
+    least: np.ndarray
+
+
+@njit(cache=True)
+def score_cells(
+    look: Look, sheet: Sheet, clearance_m: np.ndarray, people: np.ndarray, known: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The (N, 2) cells in view whose score differs from what is `known`, and those scores."""
+    edge_m, hidden_m = _ranges(look, clearance_m, people)
+    eye = (look.place - sheet.corner) * sheet.along.conjugate() * (1 / CELL_M)
+    to_view = sheet.along * look.facing.conjugate() * CELL_M
+    reach = int(look.far_m / CELL_M) + 1
+    cells, scores, count = np.empty((4 * reach**2, 2), np.int64), np.empty(4 * reach**2, np.float32), 0
+    for i in range(max(int(eye.real) - reach, 0), min(int(eye.real) + reach, known.shape[0])):
+        for j in range(max(int(eye.imag) - reach, 0), min(int(eye.imag) + reach, known.shape[1])):
+            seen = (complex(i, j) - eye) * to_view
+            if seen.real < look.near_m or abs(seen.imag) >= seen.real * look.half_view:
+                continue
+            column, range_m = _column(seen.imag / seen.real, look.half_view), length(seen)
+            past_m = range_m - edge_m[column]
+            if range_m > hidden_m[column] or past_m > BEHIND_M:
+                continue
+            score = 0.0
+            if past_m < 0:
+                score = WALKABLE * max(1 - look.trust * sheet.doubt[i, j], 0.0)
+            elif past_m > look.smear_m[column]:
+                depth_m = -sample(clearance_m, look.place + seen * look.facing)[0]
+                if not 0 < depth_m < look.band_m[column]:
+                    continue
+            score = max(np.rint(score), sheet.least[i, j])
+            if not abs(score - known[i, j]) < 1:
+                cells[count, 0], cells[count, 1], scores[count] = i, j, score
+                count += 1
+    return cells[:count], scores[:count]
+
+
+@njit(cache=True)
+def _ranges(look: Look, clearance_m: np.ndarray, people: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For each column, the range at which the ground seems to end, and the range beyond which nothing shows."""
+    edge_m, hidden_m = look.edge_error_m.copy(), np.full(COLUMNS, look.far_m)
+    for column in range(COLUMNS):
+        ray = look.facing * unit(complex(1, ((column + 0.5) / COLUMNS * 2 - 1) * look.half_view))
+        range_m, room_m = 0.0, CELL_M
+        while range_m < look.far_m + 1 and room_m > 0:
+            range_m += max(room_m, CELL_M / 2)
+            room_m = sample(clearance_m, look.place + ray * range_m)[0]
+        edge_m[column] += range_m
+    for person in people:
+        seen = (person - look.place) * look.facing.conjugate()
+        if seen.real > BODY_M:
+            first = _column((seen.imag - BODY_M) / seen.real, look.half_view)
+            last = _column((seen.imag + BODY_M) / seen.real, look.half_view)
+            for column in range(max(first, 0), min(last + 1, COLUMNS)):
+                hidden_m[column] = min(hidden_m[column], length(seen))
+    return edge_m, hidden_m
+
+
+@njit(cache=True)
+def _column(tangent: float, half_view: float) -> int:
+    return int(np.floor((tangent / half_view + 1) * (COLUMNS / 2 - 1e-6)))

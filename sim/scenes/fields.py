@@ -1,0 +1,99 @@
+"""A floor plan as smooth fields on one grid: how much room there is, and how far it is to each exit.
+
+Positions and directions in a scene are complex numbers, x + iy in metres, so that a turn is a product.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+
+NODE_M = 0.2
+REACH_M = 1.6  # clearance is exact up to this far from an edge, on either side
+COMFORT_M = 0.7  # routes keep this far from walls where they can
+NO_ROUTE = 1e6
+
+
+class Box(NamedTuple):
+    """A rectangle, grown by `radius_m` all round. One with no length or width is a disc."""
+
+    centre: complex
+    length_m: float = 0.0
+    width_m: float = 0.0
+    along: complex = 1 + 0j
+    radius_m: float = 0.0
+
+
+@njit(cache=True)
+def length(vector: complex) -> float:
+    """Several times faster than `abs`, which guards against overflow."""
+    return np.sqrt(vector.real**2 + vector.imag**2)
+
+
+@njit(cache=True)
+def unit(vector: complex) -> complex:
+    return vector * (1 / (length(vector) + 1e-9))
+
+
+@njit(cache=True)
+def sample(field: np.ndarray, place: complex) -> tuple[float, complex]:
+    """The bilinear value and its slope. Node [0, 0] is at the origin, and the edge's values hold beyond it."""
+    x = min(max(place.real * (1 / NODE_M), 0.0), field.shape[0] - 1.001)
+    y = min(max(place.imag * (1 / NODE_M), 0.0), field.shape[1] - 1.001)
+    i, j = int(x), int(y)
+    rise_low, rise_high = field[i + 1, j] - field[i, j], field[i + 1, j + 1] - field[i, j + 1]
+    low, high = field[i, j] + (x - i) * rise_low, field[i, j + 1] + (x - i) * rise_high
+    slope = complex(rise_low + (y - j) * (rise_high - rise_low), high - low)
+    return low + (y - j) * (high - low), slope * (1 / NODE_M)
+
+
+@njit(cache=True)
+def depth_inside(boxes: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
+    """How far each node is inside the union of (N, 5) boxes; negative outside."""
+    depth = np.full(shape, -REACH_M)
+    for box in boxes:
+        centre, along = box[0], box[3]
+        half_length, half_width, radius = box[1].real / 2, box[2].real / 2, box[4].real
+        span_x = abs(along.real) * half_length + abs(along.imag) * half_width + radius + REACH_M
+        span_y = abs(along.imag) * half_length + abs(along.real) * half_width + radius + REACH_M
+        for i in _nodes_within(centre.real, span_x, shape[0]):
+            for j in _nodes_within(centre.imag, span_y, shape[1]):
+                local = (complex(i, j) * NODE_M - centre) * along.conjugate()
+                past_x, past_y = abs(local.real) - half_length, abs(local.imag) - half_width
+                outside = length(complex(past_x, past_y)) if min(past_x, past_y) > 0 else max(past_x, past_y)
+                depth[i, j] = max(depth[i, j], min(radius - outside, REACH_M))
+    return depth
+
+
+@njit(cache=True)
+def _nodes_within(middle_m: float, span_m: float, count: int) -> range:
+    return range(max(int((middle_m - span_m) / NODE_M), 0), min(int((middle_m + span_m) / NODE_M) + 2, count))
+
+
+@njit(cache=True)
+def route_costs(clearance_m: np.ndarray, arrived: np.ndarray) -> np.ndarray:
+    """The cost of the best way from each node to the `arrived` ones: its length, and more where it is cramped.
+
+    This solves the eikonal equation by fast sweeping. Unlike a search over neighbours, it favours no heading.
+    """
+    size_x, size_y = clearance_m.shape
+    cost = np.where(arrived & (clearance_m > 0), 0.0, NO_ROUTE)
+    stale = cost > 0
+    sweep, changed = 0, True
+    while changed:
+        changed = False
+        for i in range(1, size_x - 1) if sweep % 2 else range(size_x - 2, 0, -1):
+            for j in range(1, size_y - 1) if sweep % 4 < 2 else range(size_y - 2, 0, -1):
+                if not stale[i, j] or clearance_m[i, j] < -NODE_M:
+                    continue
+                stale[i, j] = False
+                by_x, by_y = min(cost[i - 1, j], cost[i + 1, j]), min(cost[i, j - 1], cost[i, j + 1])
+                step = NODE_M * (1 + 100 * max(COMFORT_M - clearance_m[i, j], 0.0) ** 2)
+                best = min(by_x, by_y) + step
+                if abs(by_x - by_y) < step:
+                    best = (by_x + by_y + np.sqrt(2 * step**2 - (by_x - by_y) ** 2)) / 2
+                if best < cost[i, j] - 0.01:
+                    cost[i, j], changed = best, True
+                    stale[i - 1, j] = stale[i + 1, j] = stale[i, j - 1] = stale[i, j + 1] = True
+        sweep += 1
+    return cost

@@ -1,0 +1,52 @@
+"""A floor plan, surveyed for walking in."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from .fields import NO_ROUTE, NODE_M, REACH_M, Box, depth_inside, route_costs
+from .layouts import Plan
+
+
+@dataclass(frozen=True, eq=False)
+class Site:
+    """The plan, moved so that its grid starts at the origin.
+
+    clearance_m: (X, Y), the distance to the nearest wall or obstacle; negative inside one.
+    routes: (exits, X, Y), the cost of the way to each exit.
+    """
+
+    clearance_m: np.ndarray
+    routes: np.ndarray
+    start: complex
+
+    @classmethod
+    def of(cls, plan: Plan) -> Self:
+        corners = np.array([corner for box in plan.floor for corner in _corners(box, REACH_M)])
+        origin = complex(corners.real.min(), corners.imag.min())
+        shape = int(np.ptp(corners.real) / NODE_M) + 2, int(np.ptp(corners.imag) / NODE_M) + 2
+
+        def inside(boxes: list[Box]) -> np.ndarray:
+            # Rounding keeps the last bits of a sine, which differ between processors, out of the fields.
+            rows = np.array(boxes, complex).reshape(-1, 5) - [origin, 0, 0, 0, 0]
+            return depth_inside(rows.round(6), shape)
+
+        clearance_m = np.minimum(inside(plan.floor), -inside(plan.obstacles))
+        routes = np.array([route_costs(clearance_m, inside([way_out]) > 0) for way_out in plan.exits])
+        return cls(clearance_m, routes, complex(np.round(plan.start - origin, 6)))
+
+    @property
+    def floor_m2(self) -> float:
+        return float((self.clearance_m > 0).sum() * NODE_M**2)
+
+    def places(self, room_m: float, every: int = 1) -> np.ndarray:
+        """The nodes, or every so many of them, that have this much room and a way to the walker's destination."""
+        fit = (self.clearance_m[::every, ::every] >= room_m) & (self.routes[1, ::every, ::every] < NO_ROUTE)
+        x, y = np.nonzero(fit)
+        return (x + 1j * y) * (every * NODE_M)
+
+
+def _corners(box: Box, margin_m: float) -> list[complex]:
+    half_length, half_width = (side / 2 + box.radius_m + margin_m for side in (box.length_m, box.width_m))
+    return [box.centre + box.along * complex(x * half_length, y * half_width) for x in (-1, 1) for y in (-1, 1)]
