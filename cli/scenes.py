@@ -9,7 +9,7 @@ from rich.console import Console
 from rich.progress import track
 from tyro.conf import Positional
 
-from ..pipeline.importers.crowds import Options, find_recordings, import_recording
+from ..pipeline.importers.crowds import Imported, Options, find_recordings, import_recording
 from ..pipeline.sources import SourceError
 from ..schemas import DatasetWriter
 from ..sim.scenes.batch import Batch, add_batch
@@ -66,14 +66,15 @@ def import_(arguments: list[str]) -> int:
             except SourceError as error:
                 failures.append(error)
     if results:
-        rows = [
-            (PurePath(r.source).name, f"{r.fps:g}", r.people, r.episodes, r.new, r.split, "yes" if r.walls else "no")
-            for r in results
-        ]
-        print_table(("source", "fps", "people", "episodes", "new", "split", "walls"), rows)
+        print_table(("source", "fps", "walls", "split", "people", "episodes", "new"), map(_row, results))
     for failure in failures:
         complain(f"failed: {failure}")
     return int(bool(failures))
+
+
+def _row(result: Imported) -> tuple[object, ...]:
+    source, counts = result.source, (result.people, result.episodes, result.new)
+    return PurePath(result.location).name, f"{source.fps:g}", "yes" if source.walls else "no", source.split, *counts
 
 
 def _with_progress(items: Iterable[T], total: int, doing: str) -> Iterable[T]:

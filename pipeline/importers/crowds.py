@@ -4,15 +4,15 @@ import hashlib
 import math
 import os
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 from ...schemas import FRAME_RATE_HZ, Clip, DatasetWriter, split_of
 from ..sources import SourceError
-from .episodes import FRAMES, LEAST_REACH_M, episode_of, reach_m
-from .sightings import read_sightings
-from .tracks import check_pace, resample
-from .walls import read_walls
+from .episodes import FRAMES, LEAST_REACH_M, Recording, reach_m
+from .sightings import Sightings, read_sightings
+from .tracks import Track, check_pace, resample
+from .walls import Walls, read_walls
 
 USUAL_FPS = 25.0
 WALL_SUFFIXES = (".map.png", ".H.txt")
@@ -43,16 +43,30 @@ class Options:
 
 
 @dataclass(frozen=True)
-class Imported:
-    """What became of one recording. `new` counts the episodes that the dataset did not have."""
+class Source:
+    """A recording's entry in the manifest. walls: a hash of its map."""
 
-    source: str
+    location: str
     fps: float
+    split: str
+    licence: str | None = None
+    walls: str | None = None
+    origin: str = "crowds"
+
+    @property
+    def recipe(self) -> str:
+        return hashlib.sha256(f"{self.fps} {self.walls}".encode()).hexdigest()[:16]
+
+
+@dataclass(frozen=True)
+class Imported:
+    """What became of one file. `new` counts the episodes that the dataset did not have."""
+
+    location: str
+    source: Source
     people: int
     episodes: int
     new: int
-    split: str
-    walls: bool
 
 
 def find_recordings(names: Iterable[str]) -> list[str]:
@@ -66,50 +80,58 @@ def import_recording(writer: DatasetWriter, location: str, options: Options) -> 
     """Add an episode for each person who walks far enough. A SourceError leaves the dataset as it was."""
     sightings = read_sightings(location)
     source_id = sightings.source_id
-    known = writer.manifest.sources.get(source_id, {})
-    fps = options.fps or known.get("fps", USUAL_FPS)
-    if not options.any_pace and fps != known.get("fps"):
+    known = Source(**writer.manifest.sources[source_id]) if source_id in writer.manifest.sources else None
+    source = known or Source(os.fsencode(location).decode(errors="replace"), USUAL_FPS, split_of(source_id))
+    fps = float(options.fps or source.fps)
+    if not options.any_pace and not (known and known.fps == fps):
         check_pace(sightings, fps)
-    tracks = resample(sightings, fps)
-    walkers = [track for track in tracks if reach_m(track) >= LEAST_REACH_M]
-    if not walkers:
+    recording = Recording(resample(sightings, fps), _walls(sightings, options))
+    if not recording.walkers:
         cause = f"nobody gets {LEAST_REACH_M:g} m from where they are after 2 s, at {fps:g} frames a second"
         raise SourceError(location, f"{cause}; the columns must be frame, id, x, y, in metres")
-    wall_files = _wall_files(location, options)
-    walls = read_walls(*wall_files, sightings.xy) if wall_files else None
 
-    made_with = {"fps": float(fps), "walls": walls.digest if walls else None}
-    recipe = hashlib.sha256(repr(made_with).encode()).hexdigest()[:16]
-    stale = [clip for clip in writer.clips.values() if clip.source_id == source_id and clip.recipe != recipe]
-    if stale and not options.replace:
-        held = "other walls" if known["walls"] else "no walls"
-        held = f"at {known['fps']:g} frames a second, not {fps:g}" if known["fps"] != fps else f"with {held}"
+    walls = recording.walls.digest if recording.walls else None
+    source = Source(source.location, fps, options.split or source.split, options.licence or source.licence, walls)
+    if known and known.recipe != source.recipe and not options.replace:
+        held = "with other walls" if known.walls else "without walls"
+        held = f"at {known.fps:g} frames a second, not {fps:g}" if known.fps != fps else held
         raise SourceError(location, f"the dataset holds this recording {held}; pass --replace to import it anew")
-    for clip in stale:
-        writer.remove(clip.clip_id)
+    new = _store(writer, source_id, source, recording)
+    return Imported(location, source, len({track.person for track in recording.tracks}), len(recording.walkers), new)
 
-    source = known.get("location", os.fsencode(location).decode(errors="replace"))
-    split, licence = options.split or known.get("split", split_of(source_id)), options.licence or known.get("licence")
-    record = {"origin": "crowds", "location": source, "split": split, "licence": licence, **made_with}
-    writer.describe(sources={source_id: record})
-    # The rows move first and together, so that no commit on the way leaves the recording in two splits.
+
+def _store(writer: DatasetWriter, source_id: str, source: Source, recording: Recording) -> int:
+    """Returns how many episodes are new. Old rows change first, so that no commit on the way mixes splits or rates."""
+    writer.describe(sources={source_id: asdict(source)})
     for clip in [clip for clip in writer.clips.values() if clip.source_id == source_id]:
-        writer.update(replace(clip, split=split, licence=licence))
+        if clip.recipe == source.recipe:
+            writer.update(replace(clip, split=source.split, licence=source.licence))
+        else:
+            writer.remove(clip.clip_id)
     before = len(writer.clips)
-    for walker in walkers:
-        clip_id = f"{source_id}-{walker.first_tick:06d}-{walker.person}"
-        if clip_id not in writer.clips:
-            start_s, end_s = walker.first_tick / FRAME_RATE_HZ, (walker.first_tick + FRAMES) / FRAME_RATE_HZ
-            measurements = {
-                "walker_id": walker.person,
-                "walker_present_s": min(len(walker.xy), FRAMES) / FRAME_RATE_HZ,
-                "walker_reach_m": reach_m(walker),
-            }
-            clip = Clip(clip_id, source, source_id, start_s, end_s, split=split, origin="crowds", licence=licence)
-            clip = replace(clip, recipe=recipe, measurements=measurements)
-            writer.add(clip, episode_of(clip_id, walker, tracks, walls))
-    people = len({track.person for track in tracks})
-    return Imported(location, fps, people, len(walkers), len(writer.clips) - before, split, walls is not None)
+    for walker in recording.walkers:
+        if (clip := _clip_of(walker, source_id, source)).clip_id not in writer.clips:
+            writer.add(clip, recording.episode(clip.clip_id, walker))
+    return len(writer.clips) - before
+
+
+def _clip_of(walker: Track, source_id: str, source: Source) -> Clip:
+    return Clip(
+        f"{source_id}-{walker.first_tick:06d}-{walker.person}",
+        source=source.location,
+        source_id=source_id,
+        start_s=walker.first_tick / FRAME_RATE_HZ,
+        end_s=(walker.first_tick + FRAMES) / FRAME_RATE_HZ,
+        split=source.split,
+        origin="crowds",
+        licence=source.licence,
+        recipe=source.recipe,
+        measurements={
+            "walker_id": walker.person,
+            "walker_present_s": min(len(walker.xy), FRAMES) / FRAME_RATE_HZ,
+            "walker_reach_m": reach_m(walker),
+        },
+    )
 
 
 def _companions(location: str) -> list[str]:
@@ -117,9 +139,9 @@ def _companions(location: str) -> list[str]:
     return [str(path.parent / (path.stem + suffix)) for suffix in WALL_SUFFIXES]
 
 
-def _wall_files(location: str, options: Options) -> tuple[str, str] | None:
-    """The picture and its homography. A homography that merely lies beside the recording asks for nothing."""
-    picture, homography = _companions(location)
+def _walls(sightings: Sightings, options: Options) -> Walls | None:
+    """A homography that merely lies beside the recording asks for nothing."""
+    picture, homography = _companions(sightings.location)
     if options.map or options.homography or Path(picture).exists():
-        return options.map or picture, options.homography or homography
+        return read_walls(options.map or picture, options.homography or homography, sightings.xy)
     return None

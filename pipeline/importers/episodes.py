@@ -19,28 +19,38 @@ def reach_m(track: Track) -> float:
     return float(np.linalg.norm(later - later[:1], axis=1).max(initial=0))
 
 
-def episode_of(clip_id: str, walker: Track, tracks: list[Track], walls: Walls | None) -> Episode:
-    """The 20 s from the walker's first sighting. A walker who leaves sooner keeps their last pose."""
-    frames = np.arange(FRAMES)
-    xy = walker.xy[frames.clip(max=len(walker.xy) - 1)]
-    yaw = _headings(xy)
-    origin, axes = xy[0], turn_about_z(yaw[0])[:2, :2]
+class Recording:
+    """walkers: the tracks that get far enough to have a goal."""
 
-    columns = [(frames[:0], frames[:0], xy[:0], xy[:0], walker.observed[:0])]
-    for track_id, track in enumerate(tracks):
-        delay = track.first_tick - walker.first_tick
-        if track is not walker and -len(track.xy) < delay < FRAMES:
-            rows = np.arange(max(-delay, 0), min(FRAMES - delay, len(track.xy)))
-            ids = np.full(len(rows), track_id)
-            columns.append((rows + delay, ids, track.xy[rows], track.velocity[rows], track.observed[rows]))
-    frame, ids, places, velocity, observed = map(np.concatenate, zip(*columns, strict=True))
-    time_s = (walker.first_tick + frames) / FRAME_RATE_HZ
-    return Episode(
-        clip_id,
-        Walker(time_s, (xy - origin) @ axes, np.angle(np.exp(1j * (yaw - yaw[0])))),
-        People(frame, ids, (places - origin) @ axes, velocity @ axes, observed),
-        walls.seen_from(origin, axes) if walls else GroundMap.empty(),
-    )
+    def __init__(self, tracks: list[Track], walls: Walls | None) -> None:
+        self.tracks, self.walls = tracks, walls
+        self.walkers = [track for track in tracks if reach_m(track) >= LEAST_REACH_M]
+        self._first_ticks = np.array([track.first_tick for track in tracks])
+        self._end_ticks = self._first_ticks + [len(track.xy) for track in tracks]
+
+    def episode(self, clip_id: str, walker: Track) -> Episode:
+        """The 20 s from the walker's first sighting. A walker who leaves sooner keeps their last pose."""
+        frames = np.arange(FRAMES)
+        xy = walker.xy[frames.clip(max=len(walker.xy) - 1)]
+        yaw = _headings(xy)
+        origin, axes = xy[0], turn_about_z(yaw[0])[:2, :2]
+        time_s = (walker.first_tick + frames) / FRAME_RATE_HZ
+        return Episode(
+            clip_id,
+            Walker(time_s, (xy - origin) @ axes, np.angle(np.exp(1j * (yaw - yaw[0])))),
+            self._others(walker, origin, axes),
+            self.walls.seen_from(origin, axes) if self.walls else GroundMap.empty(),
+        )
+
+    def _others(self, walker: Track, origin: np.ndarray, axes: np.ndarray) -> People:
+        start, columns = walker.first_tick, []
+        for track_id in np.flatnonzero((self._first_ticks < start + FRAMES) & (self._end_ticks > start)):
+            if (track := self.tracks[track_id]) is not walker:
+                delay = track.first_tick - start
+                rows = np.arange(max(-delay, 0), min(FRAMES - delay, len(track.xy)))
+                xy, velocity = (track.xy[rows] - origin) @ axes, track.velocity[rows] @ axes
+                columns.append((rows + delay, np.full(len(rows), track_id), xy, velocity, track.observed[rows]))
+        return People(*map(np.concatenate, zip(*columns, strict=True))) if columns else People.empty()
 
 
 def _headings(xy: np.ndarray) -> np.ndarray:

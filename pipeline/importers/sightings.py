@@ -6,9 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..sources import SourceError
 from .tables import Table, read_table
 
 MAX_EXTENT_M = 300.0
+MAX_COORDINATE_M = 2e7  # room for any map projection
+MAX_PEOPLE_AT_ONCE = 500
 MAX_WHOLE = 1e15  # float64 holds every whole number up to this
 
 NAMES = {
@@ -53,25 +56,38 @@ def read_sightings(location: str) -> Sightings:
         cause = f"person {person:.0f} is somewhere else in frame {frame:.0f} on line {lines[clash[0]]}"
         raise table.error(lines[clash[0] + 1], cause)
     values = values[np.append(True, ~same.all(axis=1))]
+    frames, people = np.unique(values[:, 0], return_counts=True)
+    if people.max() > MAX_PEOPLE_AT_ONCE:
+        cause = f"frame {frames[people.argmax()]:.0f} has {people.max():,} people; the limit is {MAX_PEOPLE_AT_ONCE}"
+        raise SourceError(location, cause)
     return Sightings(location, values[:, 0], values[:, 1], values[:, 2:])
 
 
 def _columns(table: Table) -> dict[str, int]:
     """By the header if it names all four, and else by position."""
-    header = [re.sub(r"[\W_]", "", cell.lower()) for cell in table.header]
-    named = {
-        name: at for name, pattern in NAMES.items() for at, cell in enumerate(header) if re.fullmatch(pattern, cell)
-    }
-    if len(named) == len(NAMES) and len(header) == table.width:
+    named = max((_named(cells) for cells in table.headings if len(cells) == table.width), key=len, default={})
+    if len(named) == len(NAMES):
         return named
     if table.width not in COLUMNS_BY_WIDTH:
-        cause = f"has {table.width} values; expected frame, id, x, y, or a header that names these columns"
-        raise table.error(next(iter(table.rows)), cause)
-    return dict(zip(NAMES, COLUMNS_BY_WIDTH[table.width], strict=True))
+        cause = f"expected the 4 values frame, id, x, y, not {table.width}, or a header that names those columns"
+        raise table.error(table.first_line, cause)
+    usual = dict(zip(NAMES, COLUMNS_BY_WIDTH[table.width], strict=True))
+    if not named.items() <= usual.items():
+        missing = " or ".join(name for name in NAMES if name not in named)
+        raise table.error(
+            table.first_line, f"the header above it has another order of columns, and none called {missing}"
+        )
+    return usual
+
+
+def _named(header: list[str]) -> dict[str, int]:
+    words = [re.sub(r"[\W_]", "", cell.lower()) for cell in header]
+    return {name: at for name, pattern in NAMES.items() for at, word in enumerate(words) if re.fullmatch(pattern, word)}
 
 
 def _check_extent(table: Table, xy: np.ndarray, lines: np.ndarray) -> None:
-    xy = xy.clip(-MAX_WHOLE, MAX_WHOLE)
+    if len(bad := np.flatnonzero(np.abs(xy).max(axis=1) > MAX_COORDINATE_M)):
+        raise table.error(lines[bad[0]], f"x and y must be in metres, within {MAX_COORDINATE_M:,.0f} of the origin")
     if (extent_m := np.ptp(xy, axis=0).max()) > MAX_EXTENT_M:
         row = np.abs(xy - np.median(xy, axis=0)).max(axis=1).argmax()
         cause = f"({xy[row, 0]:g}, {xy[row, 1]:g}) makes the scene {extent_m:,.0f} m across"

@@ -11,32 +11,39 @@ from charset_normalizer import from_bytes
 from ..sources import SourceError
 
 MAX_FILE_BYTES = 32 * 2**20
+MAX_LINE_LENGTH = 2000
 
-_NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?", re.ASCII)
-_SEPARATED_WITHOUT_COMMAS = re.compile(r"\d[\s;|]+[-+]?\d")
+_NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d{1,2})?", re.ASCII)
+_SPACED = re.compile(r"\s*[\d.,]*\d\s+[-+]?\d")
+_COMMENT = re.compile(r"#(?!N/A|[A-Z/0]+[!?]).*")  # a spreadsheet's #N/A and #REF! are values
 
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """header: the cells of the last line of text above the numbers, if any. rows: cells by line number."""
+    """headings: the cells of each line of text above the numbers. rows: cells by line number."""
 
     location: str
-    header: list[str]
+    headings: list[list[str]]
     rows: dict[int, list[str]]
 
     @property
+    def first_line(self) -> int:
+        return next(iter(self.rows))
+
+    @property
     def width(self) -> int:
-        return len(next(iter(self.rows.values())))
+        return len(self.rows[self.first_line])
 
     def numbers(self, columns: dict[str, int]) -> np.ndarray:
         """The (rows, columns) values of the named columns."""
         values, width = [], self.width
         for line, cells in self.rows.items():
             if len(cells) != width:
-                raise self.error(line, f"has {len(cells)} values, but line {next(iter(self.rows))} has {width}")
+                raise self.error(line, f"expected {width} values, as on line {self.first_line}, not {len(cells)}")
             for name, column in columns.items():
                 if not _NUMBER.fullmatch(cells[column]):
-                    raise self.error(line, f"{name} is {cells[column][:40]!r}, which is not a number")
+                    found = f"{cells[column][:40]!r}, which is not a number" if cells[column] else "empty"
+                    raise self.error(line, f"{name} is {found}")
             values.append([float(cells[column].replace(",", ".")) for column in columns.values()])
         return np.array(values)
 
@@ -46,18 +53,20 @@ class Table:
 
 def read_table(location: str) -> Table:
     """Blank lines, `#` comments and titles above the numbers are passed over."""
-    header: list[str] = []
+    headings: list[list[str]] = []
     rows: dict[int, list[str]] = {}
     text = str(from_bytes(read_small_file(location)).best() or "")
     for line, content in enumerate(text.replace("\N{MINUS SIGN}", "-").splitlines(), start=1):
-        cells = _cells(content.partition("#")[0][:10_000])
-        if cells and (rows or 2 * sum(bool(_NUMBER.fullmatch(cell)) for cell in cells) > len(cells)):
+        if len(content) > MAX_LINE_LENGTH:
+            raise SourceError(location, f"line {line}: it is longer than {MAX_LINE_LENGTH:,} characters")
+        cells = _cells(_COMMENT.sub("", content))
+        if any(cells) and (rows or _is_data(cells)):
             rows[line] = cells
         elif not rows:
-            header = _cells(content.lstrip("# ")[:10_000]) or header
+            headings.append(_cells(content.lstrip("# ")))
     if not rows:
         raise SourceError(location, "it holds no rows of numbers")
-    return Table(location, header, rows)
+    return Table(location, headings, rows)
 
 
 def read_small_file(location: str) -> bytes:
@@ -74,9 +83,15 @@ def read_small_file(location: str) -> bytes:
 
 
 def _cells(line: str) -> list[str]:
-    """Where something else stands between the numbers, a comma is a decimal mark."""
-    if "," in line and not re.search(r"[;|\t]", line) and not _SEPARATED_WITHOUT_COMMAS.search(line):
-        cells = next(csv.reader([line], skipinitialspace=True))
-    else:
-        cells = re.split(r"[;|\t]" if re.search(r"[a-df-zA-DF-Z].*[;|\t]", line) else r"[\s;|]", line)
-    return [bare for cell in cells if (bare := cell.strip().strip("\"',"))]
+    """Where anything else stands between the numbers, a comma is a decimal mark."""
+    delimiter = next((mark for mark in ";|\t," if mark in line), None)
+    if delimiter is None or _SPACED.match(line):
+        return [cell.strip('"') for cell in line.split()]
+    cells = next(csv.reader([line.rstrip(f"{delimiter} ")], delimiter=delimiter, skipinitialspace=True))
+    return [cell.strip() for cell in cells]
+
+
+def _is_data(cells: list[str]) -> bool:
+    """Generous, so that a first row with a bad value is reported, not taken for a title."""
+    numbers = [bool(_NUMBER.fullmatch(cell)) for cell in cells]
+    return sum(numbers) >= 2 and (numbers[0] or 2 * sum(numbers) > len(cells))

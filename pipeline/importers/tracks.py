@@ -52,8 +52,8 @@ def check_pace(sightings: Sightings, fps: float) -> None:
         raise SourceError(
             sightings.location,
             f"at {fps:g} frames a second its people {'run' if slow > RUNNING_M_S else 'crawl'}: their median speed is "
-            f"{usual:.2f} m/s. Give the rate of its frame numbers with --fps; about {fps * USUAL_M_S / usual:.3g} would "
-            f"make that a usual {USUAL_M_S} m/s. If rate and metres are right, pass --any-pace",
+            f"{usual:.2f} m/s, where about {USUAL_M_S} is usual. Give the rate of its frame numbers with --fps (15 for "
+            "ETH's biwi_eth). If that is right, and the columns are frame, id, x, y in metres, pass --any-pace",
         )
 
 
