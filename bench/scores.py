@@ -6,6 +6,7 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from ..schemas import Episode
+from ..state.boxes import iou
 
 SAME_BOX_IOU = 0.5
 
@@ -17,13 +18,6 @@ def align(points: np.ndarray, truth: np.ndarray, scaling: bool) -> tuple[np.ndar
     mirror = np.append(np.ones(len(strengths) - 1), np.linalg.det(left @ right))
     shrink = strengths @ mirror / (mine**2).sum()
     return (shrink if scaling else 1) * mine @ (left * mirror @ right).T + truth.mean(0), float(1 / shrink)
-
-
-def iou(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """(N, M) overlaps of (N, 4) and (M, 4) boxes."""
-    a, b = first[:, None], second[None]
-    shared = (np.minimum(a[..., 2:], b[..., 2:]) - np.maximum(a[..., :2], b[..., :2])).clip(0).prod(-1)
-    return shared / ((a[..., 2:] - a[..., :2]).prod(-1) + (b[..., 2:] - b[..., :2]).prod(-1) - shared)
 
 
 @dataclass(frozen=True)

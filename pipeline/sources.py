@@ -5,12 +5,16 @@ import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import IO
+
+import fsspec
 
 from ..schemas import FRAME_RATE_HZ
 
 VIDEO_SUFFIXES = frozenset(
     {".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".mts", ".m2ts", ".ts", ".mpg", ".mpeg", ".flv", ".wmv", ".mxf"}
 )
+READ_BYTES = 1 << 21
 SAMPLED_BLOCKS, BLOCK_BYTES = 16, 1 << 18
 
 
@@ -57,6 +61,14 @@ class Video:
         """Upright, and with square pixels."""
         width = self.width * self.pixel_aspect
         return (self.height, width) if self.quarter_turns % 2 else (width, self.height)
+
+
+def open_file(location: str) -> IO[bytes]:
+    """A local path, whatever characters it holds, or a URI. Only the parts that are read are fetched."""
+    if Path(location).is_absolute():
+        return Path(location).open("rb")
+    files, path = fsspec.url_to_fs(location)
+    return files.open(path, "rb", block_size=READ_BYTES)
 
 
 def find_videos(names: Iterable[str]) -> Iterator[str | SourceError]:

@@ -12,7 +12,7 @@ from av.video.reformatter import VideoReformatter
 
 from ..schemas import FRAME_RATE_HZ
 from .frames import Frames, Window
-from .sources import SourceError, Video
+from .sources import SourceError, Video, open_file
 
 # FFmpeg would also open text as a film of a terminal, and follow a playlist to other files and hosts.
 CONTAINERS = "mov,matroska,avi,mpegts,mpeg,flv,asf,mxf,ogg"
@@ -25,7 +25,7 @@ BAR_LEVEL = 20  # rows and columns at the border that never get brighter than th
 @contextmanager
 def _opened(location: str) -> Iterator[InputContainer]:
     try:
-        with open(location, "rb") as file, av.open(file, "r", options={"format_whitelist": CONTAINERS}) as container:
+        with open_file(location) as file, av.open(file, "r", options={"format_whitelist": CONTAINERS}) as container:
             if not container.streams.video:
                 raise SourceError(location, "it has no video stream")
             yield container

@@ -3,7 +3,7 @@
 import numpy as np
 from filterpy.kalman import KalmanFilter, rts_smoother
 
-WANDER = 0.15  # m^2/s^3: the variance that a second adds to a pedestrian's velocity
+WANDER = 0.08  # m^2/s^3: the variance that a second adds to a pedestrian's velocity
 USUAL_SPEED_M_S = 1.1  # along each axis, of somebody who has only just been seen
 POSITION = np.eye(2, 4)
 

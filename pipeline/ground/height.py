@@ -27,6 +27,8 @@ CORRIDOR = 0.9  # its half width, in camera heights
 SHARPNESS = 12.0  # turns a correlation into a log-likelihood
 ON_GROUND, ABOVE_GROUND = 0.2, 0.4  # shares of the patches. The rest show reflections, moving shadows and noise
 INDEPENDENT = 0.25  # neighbouring patches and stations share their errors
+UNDULATION = 0.04  # of the true height from station to station, as a share: neither ground nor hand is steady
+DRIFT = 0.07  # of the unit from station to station, when one near corner carries it
 MOST_SAY = 3.0  # in log-likelihood, of one station: it may be looking at the top of a hedge
 
 
@@ -48,7 +50,7 @@ def measure_heights(frames: Frames, people: Detections, geometry: Geometry) -> H
     )
 
     support = np.array([geometry.support[a : b + 1].mean() for b, a in zip(stations, earlier, strict=True)])
-    belief = _smooth(INDEPENDENT * CubicSpline(LOG_HEIGHTS, votes, axis=1)(FINE), 0.01 + 0.06 / np.sqrt(support + 0.25))
+    belief = _smooth(INDEPENDENT * CubicSpline(LOG_HEIGHTS, votes, axis=1)(FINE), DRIFT / np.sqrt(support + 0.25))
     mean = belief @ FINE
     spread = np.sqrt((belief * (FINE - mean[:, None]) ** 2).sum(1))
     frame, middle = np.arange(len(along)), (stations + earlier) / 2
@@ -96,7 +98,8 @@ def _vote(
 
 def _smooth(votes: np.ndarray, drift: np.ndarray) -> np.ndarray:
     """(S, H) posteriors over heights, by the forward-backward algorithm. `drift` is the spread of each step."""
-    likelihood = np.exp(np.maximum(votes - votes.max(1, keepdims=True), -MOST_SAY))
+    likelihood = gaussian_filter1d(np.exp(votes - votes.max(1, keepdims=True)), UNDULATION / FINE_STEP, mode="nearest")
+    likelihood = np.maximum(likelihood / likelihood.max(1, keepdims=True), np.exp(-MOST_SAY))
 
     def sweep(order: range) -> np.ndarray:
         priors, belief = np.empty_like(likelihood), np.ones(len(FINE))

@@ -4,13 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..people.figures import LEVEL_SPREAD, measure_figures
+from ..people.figures import measure_figures
 from ..results import Cameras, Detections, Links
 from ..settings import Scale
 
 STATURE_SPREAD = 0.055  # of adults of both sexes, as a share
 USUAL_HEIGHT_SPREAD = 0.2  # as a share: cameras are carried anywhere from the hip to above the head
 SHARED_SPREAD = 0.02  # what more people cannot average away: the town's median stature, the detector's habits
+LEVEL_SPREAD = np.radians(0.35)  # of the horizon, as is usual before the ground has been measured
 LEAST_FOOT_DIP = 0.05
 LEAST_SIGHTINGS = 3
 

@@ -11,6 +11,10 @@ from .height import measure_heights
 from .level import follow_camber, level
 from .metres import find_metres
 
+# The doubt about the horizon. No pavement is perfectly flat, and a tilt is what would explain a doubt about the height.
+LEAST_LEVEL_SPREAD_DEG = 0.1
+TILT_PER_HEIGHT = 0.15
+
 
 def find_ground(frames: Frames, people: Detections, links: Links, geometry: Geometry, scale: Scale) -> Ground:
     levelled = level(frames, people, geometry)
@@ -35,6 +39,9 @@ def find_ground(frames: Frames, people: Detections, links: Links, geometry: Geom
             "scale_spread": np.hypot(metres.spread, np.median(heights.spread)),
             "scale_people": metres.people,
             "height_spread": heights.spread.max(),
+            "level_spread_deg": np.hypot(
+                LEAST_LEVEL_SPREAD_DEG, np.degrees(TILT_PER_HEIGHT * np.median(heights.spread))
+            ),
             "scale_drift": heights.height.max() / heights.height.min(),
             "slope_deg": levelled.slope_deg,
             **measure_walk(cameras.time_s, centre),

@@ -7,10 +7,10 @@ import numpy as np
 from ..results import Cameras, Detections
 
 BORDER_PX = 3  # a box this near the border may go on beyond it
-TOE_M = 0.2  # a box ends at the nearer foot, which is on average this far in front of the body
+CROWN_PX = 1.2  # a detector's box stops this far short of the top of a head
+TOE_M = 0.12  # a box ends at the nearer foot, which is on average this far in front of the body
 WIDEST_UPRIGHT = 0.6  # width over height; a wider box is of somebody who sits, or of part of somebody
 EDGE_SPREAD = 0.02  # of a box's top or bottom, as a share of its height
-LEVEL_SPREAD = np.radians(0.35)  # of the horizon, for a camera's pitch and for ground that is not quite flat
 
 
 @dataclass(frozen=True)
@@ -34,17 +34,13 @@ class Figures:
     def whole(self) -> np.ndarray:
         return self.feet_show & self.head_shows & (self.cut_side == 0)
 
-    @property
-    def foot_dip_spread(self) -> np.ndarray:
-        return np.hypot(LEVEL_SPREAD, EDGE_SPREAD * self.span)
-
     def stature(self, camera_height_m: np.ndarray | float) -> np.ndarray:
         """How tall each would be. Only the whole figures' are of use."""
         return camera_height_m - (camera_height_m / np.maximum(self.foot_dip, 1e-3) + TOE_M) * self.head_dip
 
 
 def measure_figures(people: Detections, cameras: Cameras) -> Figures:
-    x1, y1, x2, y2 = (people.box - 0.5).T
+    x1, y1, x2, y2 = (people.box - 0.5 - [0, CROWN_PX, 0, 0]).T
     x, y = (x1 + x2) / 2, (y1 + y2) / 2
     foot, head, left, right = (
         cameras.rays(people.frame, np.stack(pixel, -1)) for pixel in ((x, y2), (x, y1), (x1, y), (x2, y))

@@ -8,10 +8,10 @@ tracklet's own stature and width tie them together, and they are fused by their 
 import numpy as np
 
 from ...state.poses import turn_about_z
-from ..ground.metres import STATURE_SPREAD
+from ..ground.metres import LEVEL_SPREAD, STATURE_SPREAD
 from ..results import Detections, Ground, Links, Sightings
 from ..settings import Scale
-from .figures import EDGE_SPREAD, LEVEL_SPREAD, TOE_M, Figures, measure_figures
+from .figures import EDGE_SPREAD, TOE_M, Figures, measure_figures
 
 POSSIBLE_STATURE_M = (0.7, 2.3)  # a figure whose feet say otherwise is a poster, a reflection or on another floor
 SHORT_SHARE = 0.08  # of tracklets, which are of children or of people who sit
@@ -25,14 +25,15 @@ def place_people(people: Detections, links: Links, ground: Ground, scale: Scale)
     figures = measure_figures(people, ground)
     camera = ground.centre[people.frame]
     height = camera[:, 2]
+    level_spread = np.radians(float(ground.measurements.get("level_spread_deg") or np.degrees(LEVEL_SPREAD)))
     # A detection that joined nothing is a tracklet of its own.
     tracklet = np.where(links.tracklet >= 0, links.tracklet, -1 - np.arange(len(links.tracklet)))
     members = [np.flatnonzero(tracklet == each) for each in np.unique(tracklet)]
 
     stature = np.full(len(tracklet), scale.stature_m)
     for rows in members:
-        stature[rows] = _stature(figures, height, rows[figures.whole[rows]], scale.stature_m)
-    guesses = _by_feet_and_head(figures, height, stature)
+        stature[rows] = _stature(figures, height, rows[figures.whole[rows]], scale.stature_m, level_spread)
+    guesses = _by_feet_and_head(figures, height, stature, level_spread)
     width, rough = np.full(len(tracklet), USUAL_WIDTH_M), _fuse(guesses)[0]
     for rows in members:
         if len(whole := rows[figures.whole[rows]]) >= 3:
@@ -55,15 +56,20 @@ def place_people(people: Detections, links: Links, ground: Ground, scale: Scale)
     return Sightings(xy, axes * spreads[:, None] ** 2 @ axes.transpose(0, 2, 1))
 
 
-def _stature(figures: Figures, camera_height: np.ndarray, whole: np.ndarray, usual_m: float) -> float:
+def _stature(
+    figures: Figures, camera_height: np.ndarray, whole: np.ndarray, usual_m: float, level_spread: float
+) -> float:
     """One person's stature: what the feet say, drawn towards the usual as far as they are unsure. NaN if impossible."""
     if not len(whole):
         return usual_m
     # The camera's height over the stature is what errors of the horizon move evenly.
     nearest = whole[figures.span[whole] >= np.median(figures.span[whole])]
     span, height = np.median(figures.span[nearest]), np.median(camera_height[nearest])
-    seen = np.median((figures.foot_dip / (1 + TOE_M * figures.span / usual_m) / figures.span)[nearest])
-    noise = np.hypot(LEVEL_SPREAD / span, 2 * EDGE_SPREAD / np.sqrt(len(nearest)))
+    dip = figures.foot_dip[nearest]
+    seen = np.median(
+        dip / figures.span[nearest] / (1 - TOE_M * dip * figures.head_dip[nearest] / height / figures.span[nearest])
+    )
+    noise = np.hypot(level_spread / span, EDGE_SPREAD / np.sqrt(len(nearest)))
     if not height / POSSIBLE_STATURE_M[1] - 4 * noise < seen < height / POSSIBLE_STATURE_M[0] + 4 * noise:
         return np.nan
     stature = np.linspace(*POSSIBLE_STATURE_M, 161)
@@ -72,16 +78,19 @@ def _stature(figures: Figures, camera_height: np.ndarray, whole: np.ndarray, usu
     return float(np.average(stature, weights=prior * (1 + ((height / stature - seen) / noise) ** 2 / 4) ** -2.5))
 
 
-def _by_feet_and_head(figures: Figures, height: np.ndarray, stature: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
+def _by_feet_and_head(
+    figures: Figures, height: np.ndarray, stature: np.ndarray, level_spread: float
+) -> list[tuple[np.ndarray, np.ndarray]]:
     """Guesses at one over the range, each with its spread. An infinite spread says nothing."""
+    dip_spread = np.hypot(level_spread, EDGE_SPREAD * figures.span)
     feet = figures.foot_dip / (height + TOE_M * figures.foot_dip)
-    feet_spread = np.where(figures.feet_show, figures.foot_dip_spread / height, np.inf)
+    feet_spread = np.where(figures.feet_show, dip_spread / height, np.inf)
     span = figures.span / (stature + TOE_M * figures.foot_dip.clip(0))
     span_spread = np.hypot(1.5 * EDGE_SPREAD * span, 0.001) * np.where(figures.feet_show, 1, DOUBTFUL_BOX)
     # A head well above or below the camera gives the range by itself.
     rise = np.where(np.abs(stature - height) > 0.05, stature - height, 0.05)
     head = -figures.head_dip / rise
-    head_spread = np.hypot(figures.foot_dip_spread, 0.05 * head) / np.abs(rise)
+    head_spread = np.hypot(dip_spread, 0.05 * head) / np.abs(rise)
     return [
         (feet, feet_spread * np.where(figures.cut_side, 2, 1)),
         (

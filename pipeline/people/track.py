@@ -1,12 +1,14 @@
 """Tracks on the ground: tracklets are cut where they jump, joined across gaps, and smoothed both ways in time."""
 
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 
 from ...state.track_filter import TrackFilter, motion, smooth_track
-from ..results import Detections, Ground, Links, Sightings, Tracks
+from ..results import Detections, Ground, Links, Map, Sightings, Tracks
 from ..settings import Tracking
+from .phantoms import find_doubles, find_walled_off
 
 JUMP = 4.0  # standard deviations
 SURE_SCORE = 0.85
@@ -14,7 +16,7 @@ LEAST_SIGHTINGS = 3
 LONGEST_GAP_S = 3.0
 LASTING_RANGE_ERROR = 0.06  # as a share: a wrong stature moves a whole tracklet, and smoothing cannot see that
 COLOUR_WEIGHT = 30.0  # nats for each unit by which the colours of two pieces differ
-DEAREST_JOIN = 3.5  # nats
+DEAREST_JOIN = 2.0  # nats
 COAST_FRAMES = 8  # somebody who walks out of the picture is still beside the walker for a moment
 NEAR_M = 10.0
 FASTEST_M_S = 9.0  # a bicycle in town; anything faster is not one person
@@ -31,7 +33,9 @@ class Piece:
     colour: np.ndarray  # (2, C)
 
 
-def track_people(people: Detections, links: Links, sightings: Sightings, ground: Ground, settings: Tracking) -> Tracks:
+def track_people(
+    people: Detections, links: Links, sightings: Sightings, ground: Ground, ground_map: Map, settings: Tracking
+) -> Tracks:
     tracker = _Tracker(people, sightings, ground)
     usable = tracker.range_m < settings.track_range_m
     runs = [
@@ -44,7 +48,9 @@ def track_people(people: Detections, links: Links, sightings: Sightings, ground:
         pieces = tracker.join(pieces, gap_s)
 
     born = [piece.rows for piece in pieces if (people.score[piece.rows] > SURE_SCORE).sum() >= LEAST_SIGHTINGS]
-    lives = [tracker.life(rows) for rows in sorted(born, key=min)]
+    born.sort(key=min)
+    phantom = find_doubles(people, born) | find_walled_off(people, sightings.xy, born, ground, ground_map)
+    lives = [tracker.life(rows) for rows in compress(born, ~phantom)]
     lives = [life for life in lives if np.linalg.norm(life[1][:, 2:], axis=1).max() < FASTEST_M_S]
     empty = (np.empty(0, int), np.empty((0, 4)), np.empty(0, int), np.empty(0, bool))
     frame, state, detection, rider = map(np.concatenate, zip(empty, *lives, strict=True))
@@ -121,5 +127,12 @@ class _Tracker:
         detection = np.full(len(frames), -1)
         detection[seen - seen[0]] = rows
         xy = np.where(detection[:, None] >= 0, self.xy[detection], np.nan)
-        states, _ = smooth_track(self.ground.time_s[frames], xy, self.covariance[detection])
+        covariance = self.covariance[detection]
+        states, _ = smooth_track(self.ground.time_s[frames], xy, covariance)
+        # Once more, trusting less the sightings that disagreed: boxes that took in a neighbour, or lost their legs.
+        miss = np.nan_to_num(xy - states[:, :2])
+        surprise = np.einsum("ni,nij,nj->n", miss, np.linalg.inv(covariance), miss)
+        states, _ = smooth_track(
+            self.ground.time_s[frames], xy, covariance * np.maximum(1, surprise / 2)[:, None, None]
+        )
         return frames, states, detection, np.full(len(frames), self.people.rider[rows].mean() > 0.3)
