@@ -1,0 +1,153 @@
+"""`eval`."""
+
+import json
+import math
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import yaml
+from tyro.conf import Positional
+
+from ..schemas import Dataset, open_dataset
+from ..sim.errors import ActionError, SetupError
+from ..sim.settings import Settings
+from .terminal import UsageError, complain, parse, print_table, printable
+
+EVALUATION = Settings(starts="evaluation")
+
+
+@dataclass(frozen=True)
+class Arguments:
+    """Drive a policy through each episode once, and score it."""
+
+    policy: Positional[str]
+    """straight, orca, mppi, walker, or your own module:callable: a batch of observations in, (N, 2) actions out."""
+    dataset: Positional[str]
+    """A path, or any URI that fsspec opens."""
+    split: str | None = None
+    """A split's name, or all. By default test; if that is empty, val; if that is empty too, all."""
+    json: bool = False
+    """Print JSON, for programs."""
+    out: Path | None = None
+    """Write a row for each episode to this Parquet file."""
+    against: str | None = None
+    """Compare with another policy, or with the Parquet file of an earlier evaluation, episode by episode."""
+    video: Path | None = None
+    """Film a rollout to this MP4 file: that of --clip, or else the first failure."""
+    clip: str | None = None
+    """Play only the episode with this id."""
+    seed: int = 0
+    envs: int = 64
+    """How many episodes are played at once. It changes no result."""
+    config: Path | None = None
+    """A YAML or JSON file of settings, by the names of their flags. Flags override it."""
+    settings: Settings = EVALUATION
+
+
+def eval(arguments: list[str]) -> int:
+    try:
+        given = parse(Arguments, "eval", arguments)
+        if given.config:
+            defaults = replace(given, settings=EVALUATION.changed(**_read_config(given.config)))
+            given = parse(Arguments, "eval", arguments, defaults)
+        report = _evaluate(given)
+    except SetupError as error:
+        raise UsageError(str(error)) from error
+    except ActionError as error:
+        complain(f"the policy failed: {error}")
+        return 1
+    if given.json:
+        print(json.dumps(report))
+    else:
+        _print_report(report)
+    return 0
+
+
+def _evaluate(given: Arguments) -> dict[str, Any]:
+    from ..sim.evaluation import Evaluation
+    from ..sim.metrics import compare, summarise
+    from ..sim.policies import load_policy
+    from ..sim.results import read_results, write_results
+    from ..sim.source import Source
+
+    def evaluation_of(policy: str) -> Evaluation:
+        return Evaluation(*load_policy(policy, given.settings), given.seed, given.envs)
+
+    _check_outputs(given)
+    evaluation, dataset = evaluation_of(given.policy), open_dataset(given.dataset)
+    split = given.split or ("all" if given.clip else _default_split(dataset))
+    source = Source(dataset, split).only(given.clip) if given.clip else Source(dataset, split)
+    others = None
+    if given.against:
+        stored = given.against.lower().endswith(".parquet")
+        others = read_results(Path(given.against)) if stored else evaluation_of(given.against).run(source)
+
+    results = evaluation.run(source)
+    run = {"policy": given.policy, "dataset": given.dataset, "split": split, "seed": given.seed}
+    # JSON has no infinity, so a limit that is not set is left out.
+    run["settings"] = {name: value for name, value in asdict(evaluation.settings).items() if value != math.inf}
+    if given.out:
+        write_results(given.out, results, run)
+    report = summarise(results) | run
+    if others is not None:
+        report["against"] = {"policy": given.against, **compare(results, others)}
+    if given.video:
+        from ..report.rollout import film_rollout
+
+        played = [row for row in results.to_pylist() if row["outcome"]]
+        report["filmed"] = min(played, key=lambda row: row["outcome"] == "success")["clip_id"]
+        film_rollout(given.video, evaluation, source, report["filmed"])
+    return report
+
+
+def _check_outputs(given: Arguments) -> None:
+    """Before the work, which may be long."""
+    if given.video and given.video.suffix.lower() != ".mp4":
+        raise UsageError(f"--video must end in .mp4, but is {given.video}")
+    for path in filter(None, (given.out, given.video)):
+        if path.is_dir():
+            raise UsageError(f"{path} is a folder: name a file")
+        path.parent.mkdir(parents=True, exist_ok=True)
+
+
+def _default_split(dataset: Dataset) -> str:
+    filled = {clip.split for clip in dataset.clips.values() if clip.accepted}
+    split = next((split for split in ("test", "val") if split in filled), "all")
+    if filled and split != "test":
+        complain(f"the test split is empty, so this uses {split}" + ", which is not held out" * (split == "all"))
+    return split
+
+
+def _read_config(path: Path) -> dict[str, Any]:
+    try:
+        return {str(name).replace("-", "_"): value for name, value in (yaml.safe_load(path.read_bytes()) or {}).items()}
+    except (OSError, yaml.YAMLError, AttributeError) as error:
+        raise UsageError(f"{path} is not a file of lines such as `max_speed_mps: 0.5`: {error}") from error
+
+
+def _print_report(report: dict[str, Any]) -> None:
+    causes = ", ".join(f"{count} {cause}" for cause, count in report["left_out_causes"].items())
+    print(f"{report['episodes']:,} episodes of the split {printable(report['split'])}", end="")
+    print(f"; {report['left_out']:,} more left out ({causes})\n" if causes else "\n")
+    print_table(("metric", "value [95% interval]"), [(name, _shown(report, name)) for name in report["intervals"]])
+    columns = ("success", "person_collision", "static_collision", "timeout")
+    for grouping, title in (("by_origin", "origin"), ("by_density", "people near"), ("by_goal", "goal")):
+        print()
+        groups = report[grouping].items()
+        rows = [(label, group["episodes"], *(_shown(group, name) for name in columns)) for label, group in groups]
+        print_table((title, "episodes", *columns), rows)
+    if against := report.get("against"):
+        print(
+            f"\nAgainst {printable(against['policy'])}, on {against['episodes']:,} episodes: "
+            f"{against['only_first_succeeds']} won, {against['only_second_succeeds']} lost, "
+            f"p = {against['p_value']:.2g}\n"
+        )
+        print_table(("metric", "difference"), [(name, _shown(against, name)) for name in against["intervals"]])
+    if "filmed" in report:
+        print(f"\nFilmed {printable(report['filmed'])}")
+
+
+def _shown(metrics: dict[str, Any], name: str) -> str:
+    value, interval = metrics[name], metrics["intervals"][name]
+    return "-" if value is None else f"{value:.3f}" + (" [{:.3f}, {:.3f}]".format(*interval) if interval else "")

@@ -1,0 +1,36 @@
+"""The per-episode results of an evaluation, and their Parquet file."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from .errors import SetupError
+
+_TASK = ("people_near", "start_x", "start_y", "goal_x", "goal_y", "straight_m")
+_ROLLOUT = ("time_s", "reward", "path_m", "personal_s", "intimate_s", "unseen_path_m", "measured_share")
+
+RESULTS = pa.schema(
+    {
+        **dict.fromkeys(("clip_id", "origin", "left_out", "outcome"), pa.string()),
+        "short": pa.bool_(),
+        **dict.fromkeys((*_TASK, *_ROLLOUT), pa.float64()),
+    }
+)
+"""One row for each episode. One that is left out has the cause in `left_out`, and nothing in the later columns."""
+
+
+def write_results(path: Path, results: pa.Table, run: dict[str, Any]) -> None:
+    """run: what was evaluated and under which settings, kept as JSON in the file's metadata."""
+    with path.open("wb") as file:
+        pq.write_table(results.replace_schema_metadata({"footfall": json.dumps(run)}), file)
+
+
+def read_results(path: Path) -> pa.Table:
+    try:
+        with path.open("rb") as file:
+            return pq.read_table(file, use_threads=False).select(RESULTS.names).cast(RESULTS)
+    except (OSError, KeyError, pa.ArrowException) as error:
+        raise SetupError(f"{path} does not hold the results of an evaluation: {error}") from error

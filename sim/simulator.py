@@ -1,0 +1,169 @@
+"""The batched core. A step is four rules in turn: motion, people, the verdict and the observation."""
+
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from .backend import Backend, Cpu, Launch
+from .dealer import Dealer
+from .errors import ActionError, SetupError
+from .judge import REWARD_TERMS, Verdicts, judge
+from .motion import drive, follow_walker
+from .people.learned import Minds, learned, minds_for
+from .people.predictor import load_predictor
+from .people.replay import replay
+from .people.social_force import social_force
+from .pool import Pool
+from .senses import Observation, observing
+from .settings import MOST_DELAY_STEPS, Settings
+from .source import Source
+from .world import ROBOT, TASK, Outcome, World
+
+Device = Literal["cpu", "cuda"]
+
+
+class Step(NamedTuple):
+    """One row for each environment. `outcome` is in main memory, and the rest is on the simulator's device."""
+
+    observation: Observation
+    reward: np.ndarray
+    reward_terms: np.ndarray
+    outcome: np.ndarray
+
+    @property
+    def terminated(self) -> np.ndarray:
+        return (self.outcome != Outcome.RUNNING.value) & ~self.truncated
+
+    @property
+    def truncated(self) -> np.ndarray:
+        return self.outcome == Outcome.TIMEOUT.value
+
+
+class Simulator:
+    """`envs` environments. One whose rollout has ended spends the next step on starting another.
+
+    once: play each episode once. Environments for which no task is left play their last one again, and `active`
+        is false for them.
+    tasks: (envs,) TASK, what each is playing.
+    starting: (envs,) bool, which began a rollout in the latest step.
+    """
+
+    world: World
+    dealer: Dealer
+
+    def __init__(
+        self,
+        source: Source,
+        envs: int,
+        settings: Settings | None = None,
+        *,
+        device: Device = "cpu",
+        threads: int | None = None,
+        once: bool = False,
+    ) -> None:
+        if envs < 1:
+            raise SetupError(f"the number of environments must be at least 1, not {envs}")
+        self.source, self.envs, self.settings, self._once = source, envs, settings or Settings(), once
+        self.backend = _backend(device, threads)
+        self._predictor = load_predictor(self.settings.predictor) if self.settings.people == "learned" else None
+        self._minds: Minds | None = None
+        self._ended: np.ndarray | None = None
+
+    def reset(self, seed: int | None = None) -> Step:
+        """Start a rollout in every environment. A seed starts the sequence of tasks afresh; the first is 0."""
+        if seed is not None or self._ended is None:
+            if seed is not None and seed < 0:
+                raise SetupError(f"the seed must not be negative, but is {seed}")
+            self.dealer = Dealer(self.source, self.settings, int(seed or 0), self._once)
+            self.tasks, self.active = np.zeros(self.envs, TASK), np.ones(self.envs, bool)
+            self._ended = None
+        return self._advance(np.zeros((self.envs, 2)), np.ones(self.envs, bool))
+
+    def step(self, actions: Any) -> Step:
+        """actions: (envs, 2), as (v, omega) in m/s and rad/s. They are clipped to each robot's limits."""
+        if self._ended is None:
+            raise RuntimeError("call reset before step")
+        return self._advance(self._checked(actions), self._ended)
+
+    def _checked(self, actions: Any) -> np.ndarray:
+        wanted = f"actions must be numbers of shape ({self.envs}, 2), one (v, omega) for each environment"
+        try:
+            given = self.backend.get(actions)
+        except (ValueError, TypeError, RuntimeError) as error:
+            raise ActionError(f"{wanted}: {error}") from error
+        if given.shape != (self.envs, 2) or given.dtype.kind not in "fiu":
+            raise ActionError(f"{wanted}, not {given.dtype} of shape {given.shape}")
+        if not np.isfinite(given).all():
+            env = np.isfinite(given).all(axis=1).argmin()
+            raise ActionError(f"actions must not be NaN or infinite, but that of environment {env} is {given[env]}")
+        return np.array(given, np.float64, order="C")
+
+    def _advance(self, actions: np.ndarray, starting: np.ndarray) -> Step:
+        put, output, envs = self.backend.put, self.backend.output, self.envs
+        if starting.any():
+            self._deal(np.flatnonzero(starting))
+        self.starting = starting
+        self.world = self.world._replace(tasks=put(self.tasks), starting=put(starting), actions=put(actions))
+
+        verdicts = Verdicts(
+            output("outcome", (envs,), np.int8),
+            output("reward", (envs,), np.float32),
+            output("reward_terms", (envs, len(REWARD_TERMS)), np.float32),
+        )
+        observation, sensing = observing(self.settings, self.backend, envs, self.world.crowds.shape[1])
+        motion = Launch(drive if self.settings.motion == "drive" else follow_walker)
+        self.backend.run([motion, self._people(), Launch(judge, (verdicts,)), *sensing], envs, self.world)
+        outcome = self.backend.get(verdicts.outcome)
+        self._ended = outcome != Outcome.RUNNING.value
+        return Step(observation, verdicts.reward, verdicts.reward_terms, outcome)
+
+    def _people(self) -> Launch:
+        if self._minds is not None:
+            return Launch(learned, (self._minds,))
+        return Launch(replay if self.settings.people == "replay" else social_force)
+
+    def _deal(self, envs: np.ndarray) -> None:
+        dealt = self.dealer.deal(len(envs))
+        self.tasks[envs[: len(dealt)]], self.active[envs[len(dealt) :]] = dealt, False
+        if self._ended is None:
+            if not len(dealt):
+                raise self.dealer.nothing_to_play()
+            self.tasks[len(dealt) :] = dealt[0]
+        if (pool := self.dealer.seat(self.tasks)) is not None:
+            self._load(pool)
+
+    def _load(self, pool: Pool) -> None:
+        """Put a new pool on the device, with enough seats for its largest crowd."""
+        put, envs, seats = self.backend.put, self.envs, max(int(pool.episodes["seats"].max()), 1)
+        pool = Pool(*map(put, pool))
+        if self._ended is None:
+            state = (
+                np.zeros(envs, bool),
+                np.zeros((envs, 2)),
+                np.zeros(envs, ROBOT),
+                np.zeros((envs, MOST_DELAY_STEPS + 1, 2)),
+                np.zeros((envs, seats, 4), np.float32),
+            )
+            self.world = World(put(self.settings.as_record()), pool, put(self.tasks), *map(put, state))
+            if self._predictor is not None:
+                self._minds = Minds(*map(put, minds_for(self._predictor, envs, seats)))
+        self.world = self.world._replace(pool=pool, crowds=self._widened(self.world.crowds, seats))
+        if self._minds is not None:
+            self._minds = self._minds._replace(histories=self._widened(self._minds.histories, seats))
+
+    def _widened(self, by_seat: Any, seats: int) -> Any:
+        if seats <= by_seat.shape[1]:
+            return by_seat
+        wider = np.zeros((self.envs, seats, *by_seat.shape[2:]), by_seat.dtype)
+        wider[:, : by_seat.shape[1]] = self.backend.get(by_seat)
+        return self.backend.put(wider)
+
+
+def _backend(device: Device, threads: int | None) -> Backend:
+    if device == "cuda":
+        from .gpu import Gpu
+
+        return Gpu()
+    if device != "cpu":
+        raise SetupError(f"device must be cpu or cuda, not {device!r}")
+    return Cpu(threads)
