@@ -3,7 +3,20 @@
 Importing this package is cheap: torch loads only with a back end's own module.
 """
 
-from .interfaces import Found, GroundSegmenter, PersonDetector
-from .weights import DETR, SAM2, Weights, WeightsError
+from .interfaces import MASK_SHAPE, DepthEstimator, Found, GroundScorer, GroundSegmenter, PersonDetector, Views
+from .weights import DETR, SAM2, Weights, WeightsError, WeightsFile
 
-__all__ = ["DETR", "SAM2", "Found", "GroundSegmenter", "PersonDetector", "Weights", "WeightsError"]
+__all__ = [
+    "DETR",
+    "MASK_SHAPE",
+    "SAM2",
+    "DepthEstimator",
+    "Found",
+    "GroundScorer",
+    "GroundSegmenter",
+    "PersonDetector",
+    "Views",
+    "Weights",
+    "WeightsError",
+    "WeightsFile",
+]

@@ -10,6 +10,7 @@ from transformers import DetrForObjectDetection
 from transformers.models.detr.modeling_detr import DetrFrozenBatchNorm2d
 
 from .interfaces import Found
+from .riders import rides
 from .runtime import Runtime
 from .weights import DETR
 
@@ -30,9 +31,11 @@ class Detr:
     def detect(self, images: Sequence[np.ndarray]) -> list[Found]:
         return self._runtime.map(self._detect, images)
 
-    def _detect(self, image: np.ndarray) -> Found:
-        height, width = image.shape[:2]
-        queries = self._trunk(pixel_values=self._runtime.pixels(image)).last_hidden_state[0].float()
+    def _detect(self, images: Sequence[np.ndarray]) -> list[Found]:
+        queries = self._trunk(pixel_values=self._runtime.pixels(images)).last_hidden_state.float()
+        return [self._read(each, *images[0].shape[:2]) for each in queries]
+
+    def _read(self, queries: torch.Tensor, height: int, width: int) -> Found:
         scores = self._classes(queries).softmax(-1).cpu()
         boxes = box_convert(self._boxes(queries).sigmoid().cpu(), "cxcywh", "xyxy").clamp(0, 1)
         boxes *= torch.tensor([width, height, width, height])
@@ -42,17 +45,6 @@ class Detr:
         cycles = boxes[scores[:, BICYCLE] + scores[:, MOTORCYCLE] > 0.7].numpy()
         box = boxes[people].numpy()
         return Found(box, scores[people, PERSON].numpy(), rides(box, cycles))
-
-
-def rides(people: np.ndarray, cycles: np.ndarray) -> np.ndarray:
-    """Which of the (N, 4) people sit on one of the (M, 4) cycles: above its middle, with their feet beside it."""
-    person, cycle = people[:, None], cycles[None]
-    middle_x = (person[..., 0] + person[..., 2]) / 2
-    tall = person[..., 3] - person[..., 1]
-    astride = (cycle[..., 0] < middle_x) & (middle_x < cycle[..., 2])
-    feet_off_ground = (cycle[..., 3] - person[..., 3]) / tall
-    seat = (cycle[..., 1] - person[..., 1]) / tall
-    return (astride & (feet_off_ground > 0) & (feet_off_ground < 0.5) & (seat > 0.2) & (seat < 0.8)).any(1)
 
 
 def _fold_batch_norms(network: torch.nn.Module) -> None:

@@ -28,11 +28,20 @@ class Sam2:
         self._model.prompt_encoder.image_embedding_size = self._model.backbone_feature_sizes[-1]
         return self._runtime.map(self._segment, images, prompts)
 
-    def _segment(self, image: np.ndarray, prompts: np.ndarray) -> np.ndarray:
-        size = image.shape[1::-1]
+    def _segment(self, images: Sequence[np.ndarray], prompts: Sequence[np.ndarray]) -> list[np.ndarray]:
+        """The encoder takes the whole batch. The decoder cannot, because each image has its own number of prompts."""
+        levels = self._model.get_image_embeddings(
+            self._runtime.pixels([cv2.resize(image, self._size) for image in images])
+        )
+        return [
+            self._decode([level[index : index + 1] for level in levels], points, images[0].shape[1::-1])
+            for index, points in enumerate(prompts)
+        ]
+
+    def _decode(self, levels: list[torch.Tensor], prompts: np.ndarray, size: tuple[int, ...]) -> np.ndarray:
         points = torch.tensor(prompts / size * self._model.prompt_encoder.input_image_size, dtype=torch.float32)
         masks = self._model(
-            pixel_values=self._runtime.pixels(cv2.resize(image, self._size)),
+            image_embeddings=levels,
             input_points=points[None, None].to(self._runtime.device),
             multimask_output=True,  # the first of the three is the whole surface; the others are a tile or a shadow on it
         )

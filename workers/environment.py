@@ -2,7 +2,16 @@
 
 import os
 
-NO_REPORTS = {"HF_HUB_DISABLE_TELEMETRY": "1", "RAY_USAGE_STATS_ENABLED": "0"}
+NO_REPORTS = {
+    "HF_HUB_DISABLE_TELEMETRY": "1",
+    "RAY_USAGE_STATS_ENABLED": "0",
+    "YOLO_OFFLINE": "1",  # no connectivity check, analytics or crash reports
+    "YOLO_AUTOINSTALL": "0",
+    # No folder can be made there, so ultralytics keeps its settings in a private temporary one and not in the user's home.
+    "YOLO_CONFIG_DIR": os.devnull,
+    "YOLO_VERBOSE": "0",
+    "DA3_LOG_LEVEL": "ERROR",
+}
 LOOPBACK_ONLY = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}  # despite its name, Ray reads it on Linux too
 
 
