@@ -15,21 +15,24 @@ BEHIND_M = 3.0  # along a ray that grazes a wall, how far past the hit the wall 
 
 
 class Look(NamedTuple):
-    """place, facing: the camera's pose in the site, as the mapper believes it.
+    """The camera at one moment, and the errors that are made in reading its picture.
 
     half_view: the tangent of half the field of view.
     near_m, far_m: the ground shows between these.
-    edge_error_m: (COLUMNS,) how much too far off the ground's edge is put, in each column of the picture.
+    place, facing: the pose in the site.
+    shortfall_m: (COLUMNS,) how far short of `far_m` the picture is made out, in each of its columns.
+    edge_error_m: (COLUMNS,) how much too far off the ground's edge is put.
     band_m: (COLUMNS,) how deep a wall is marked.
     smear_m: (COLUMNS,) how much ground behind an obstacle is taken for a part of it.
     trust: how much the false patches show in this look, from 0 to 1.
     """
 
-    place: complex
-    facing: complex
     half_view: float
     near_m: float
     far_m: float
+    place: complex
+    facing: complex
+    shortfall_m: np.ndarray
     edge_error_m: np.ndarray
     band_m: np.ndarray
     smear_m: np.ndarray
@@ -42,12 +45,14 @@ class Sheet(NamedTuple):
     corner, along: the centre of cell [0, 0] in the site, and the direction of the map's +x there.
     doubt: how far a false patch lowers the ground's score, from 0 to 1.
     least: the lowest score that each cell can get.
+    solid: where walls are marked through their whole depth.
     """
 
     corner: complex
     along: complex
     doubt: np.ndarray
     least: np.ndarray
+    solid: np.ndarray
 
 
 @njit(cache=True)
@@ -67,14 +72,14 @@ def score_cells(
                 continue
             column, range_m = _column(seen.imag / seen.real, look.half_view), length(seen)
             past_m = range_m - edge_m[column]
-            if range_m > hidden_m[column] or past_m > BEHIND_M:
+            if range_m > hidden_m[column] or (past_m > BEHIND_M and not sheet.solid[i, j]):
                 continue
             score = 0.0
             if past_m < 0:
                 score = WALKABLE * max(1 - look.trust * sheet.doubt[i, j], 0.0)
             elif past_m > look.smear_m[column]:
                 depth_m = -sample(clearance_m, look.place + seen * look.facing)[0]
-                if not 0 < depth_m < look.band_m[column]:
+                if depth_m <= 0 or (depth_m > look.band_m[column] and not sheet.solid[i, j]):
                     continue
             score = max(np.rint(score), sheet.least[i, j])
             if not abs(score - known[i, j]) < 1:
@@ -86,7 +91,7 @@ def score_cells(
 @njit(cache=True)
 def _ranges(look: Look, clearance_m: np.ndarray, people: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """For each column, the range at which the ground seems to end, and the range beyond which nothing shows."""
-    edge_m, hidden_m = look.edge_error_m.copy(), np.full(COLUMNS, look.far_m)
+    edge_m, hidden_m = look.edge_error_m.copy(), look.far_m - look.shortfall_m
     for column in range(COLUMNS):
         ray = look.facing * unit(complex(1, ((column + 0.5) / COLUMNS * 2 - 1) * look.half_view))
         range_m, room_m = 0.0, CELL_M

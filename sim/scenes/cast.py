@@ -26,7 +26,7 @@ class Cast(NamedTuple):
     leader: (N,) the first member of each one's party.
     beside_m: (N,) how far to the leader's left each likes to walk.
     speed_m_s: (N,) preferred; 0 for those who stand.
-    itinerary: (N, LEGS) exits, each different from the one before.
+    itinerary: (N, LEGS) routes of the site, each different from the one before.
     rhythm: (N, 2) the period in seconds and the phase, from 0 to 1, with which each meanders and pauses.
     pausing: (N,) the share of that period spent standing.
     meander: (N,) how far each strays from the best heading, as a tangent.
@@ -66,7 +66,7 @@ def draw_cast(rng: Generator, site: Site, density: Density) -> Cast:
         leader=leader,
         beside_m=np.array([0, 0.7, -0.7, 1.4])[rank],
         speed_m_s=speed[party],
-        itinerary=_itineraries(rng, parties, len(site.routes))[party],
+        itinerary=_itineraries(rng, parties, site.exits)[party],
         rhythm=rng.uniform((8, 0), (25, 1), (parties, 2))[party],
         pausing=pausing[party],
         meander=rng.uniform(0, 0.35, parties)[party],
@@ -89,5 +89,5 @@ def _itineraries(rng: Generator, parties: int, exits: int) -> np.ndarray:
     end = (rng.random((parties, 1)) > oncoming).astype(int)
     legs = np.where(np.arange(LEGS) % 2, (end + rng.integers(1, exits, (parties, LEGS))) % exits, end)
     legs = np.where(rng.random((parties, 1)) < (exits - 2) / exits, np.roll(legs, 1, axis=1), legs)
-    legs[WALKER] = (np.arange(LEGS) + 1) % 2
+    legs[WALKER] = exits + (np.arange(LEGS) + 1) % 2
     return legs

@@ -10,8 +10,9 @@ from numba import njit
 
 NODE_M = 0.2
 REACH_M = 1.6  # clearance is exact up to this far from an edge, on either side
-COMFORT_M = 0.7  # routes keep this far from walls where they can
-NO_ROUTE = 1e6
+NO_ROUTE = 1e9
+
+_COMPASS = np.exp(2j * np.pi * np.arange(12) / 12).round(6)
 
 
 class Box(NamedTuple):
@@ -48,6 +49,15 @@ def sample(field: np.ndarray, place: complex) -> tuple[float, complex]:
 
 
 @njit(cache=True)
+def downhill(field: np.ndarray, place: complex) -> complex:
+    """The direction in which a field falls, judged a stride away: in a door its slope only points across the gap."""
+    here, way = sample(field, place)[0], 0j
+    for direction in _COMPASS:
+        way += direction * max(here - sample(field, place + direction * 0.5)[0], 0.0) ** 2
+    return unit(way)
+
+
+@njit(cache=True)
 def depth_inside(boxes: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
     """How far each node is inside the union of (N, 5) boxes; negative outside."""
     depth = np.full(shape, -REACH_M)
@@ -71,8 +81,8 @@ def _nodes_within(middle_m: float, span_m: float, count: int) -> range:
 
 
 @njit(cache=True)
-def route_costs(clearance_m: np.ndarray, arrived: np.ndarray) -> np.ndarray:
-    """The cost of the best way from each node to the `arrived` ones: its length, and more where it is cramped.
+def route_costs(clearance_m: np.ndarray, arrived: np.ndarray, comfort_m: float) -> np.ndarray:
+    """The cost of the best way from each node to the `arrived` ones: its length, and more within `comfort_m` of walls.
 
     This solves the eikonal equation by fast sweeping. Unlike a search over neighbours, it favours no heading.
     """
@@ -88,7 +98,7 @@ def route_costs(clearance_m: np.ndarray, arrived: np.ndarray) -> np.ndarray:
                     continue
                 stale[i, j] = False
                 by_x, by_y = min(cost[i - 1, j], cost[i + 1, j]), min(cost[i, j - 1], cost[i, j + 1])
-                step = NODE_M * (1 + 100 * max(COMFORT_M - clearance_m[i, j], 0.0) ** 2)
+                step = NODE_M * (1 + 2000 * max(comfort_m - clearance_m[i, j], 0.0) ** 4)
                 best = min(by_x, by_y) + step
                 if abs(by_x - by_y) < step:
                     best = (by_x + by_y + np.sqrt(2 * step**2 - (by_x - by_y) ** 2)) / 2

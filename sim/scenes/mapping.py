@@ -8,49 +8,61 @@ from ...schemas import CELL_M, GroundMap
 from ...schemas.ground_map import WALKABLE
 from ...state.fusion import MapFusion
 from .camera import COLUMNS, Look, Sheet, score_cells
+from .cast import WALKER
 from .fields import length
+from .walking import Walk
 
 FUSION_RATE = 0.5
-TRAIL_M = 0.55  # covers the robot's footprint at any yaw
-TRAIL_SCORE = 0.4 * WALKABLE
-PATCHES_PER_M2 = 0.03
+LEAST_BAND_M = 0.5  # a collision needs a fifth of the footprint, so a robot would drive through a thin line
+TRAIL_M, TRAIL_SCORE = 0.55, 0.4 * WALKABLE  # flaws may grey the ground under the walker's footprint, never block it
+JITTER_M = 2.3  # a training goal is moved up to 2 m off the trail, and must not land on unseen ground inside a wall
+MOST_LOOKS_LOST = 0.2
+PATCHES_PER_M2 = 0.12
 
 
-def reveal_map(rng: Generator, clearance_m: np.ndarray, places: np.ndarray, yaw: np.ndarray, noise: float) -> GroundMap:
-    """The map in the walker's first frame, from everybody's (T, N) places in the site, the walker's first.
+def reveal_map(rng: Generator, clearance_m: np.ndarray, walk: Walk, noise: float) -> GroundMap:
+    """The map in the world of the walker's first pose. noise: from 0, for a true map, to 1."""
+    frames = np.arange(0, len(walk.yaw), rng.integers(4, 7))
+    frames = frames[(rng.random(len(frames)) > MOST_LOOKS_LOST * noise) | (frames == 0)]
+    looks = _draw_looks(rng, walk.place[frames, WALKER], walk.yaw[frames], noise)
+    sheet, first_cell = _draw_sheet(rng, walk, looks[0].far_m, noise)
+    fusion = MapFusion(np.zeros(2, int), np.array(sheet.doubt.shape), FUSION_RATE)
+    changes = [
+        fusion.fold(*score_cells(look, sheet, clearance_m, walk.place[frame, WALKER + 1 :], fusion.values))
+        for frame, look in zip(frames, looks, strict=True)
+    ]
+    cells, values = zip(*changes, strict=True)
+    return GroundMap(np.repeat(frames, list(map(len, values))), np.vstack(cells) + first_cell, np.hstack(values))
 
-    noise: from 0, for a true map, to 1.
-    """
-    half_view, near_m, far_m = np.tan(np.radians(rng.uniform(55, 100)) / 2), rng.uniform(1.2, 2.5), rng.uniform(7, 10)
-    along = np.exp(1j * yaw[0])
-    trail = (places[:, 0] - places[0, 0]) / along
+
+def _draw_looks(rng: Generator, place: np.ndarray, yaw: np.ndarray, noise: float) -> list[Look]:
+    count = len(place)
+    lens = np.tan(np.radians(rng.uniform(55, 100)) / 2), rng.uniform(1.2, 2.5), rng.uniform(7, 10)
+    poses_and_flaws = zip(
+        place,
+        np.exp(1j * (yaw + rng.uniform(-0.08, 0.08, count))),
+        noise * _ripples(rng, count, -3, 5).clip(0),
+        noise * _ripples(rng, count, -0.9, 0.6),
+        LEAST_BAND_M + noise * _ripples(rng, count, -0.7, 1.2).clip(0),
+        noise * _ripples(rng, count, -0.5, 1.2).clip(0),
+        rng.uniform(0.3, 1, count),
+        strict=True,
+    )
+    return [Look(*lens, *each) for each in poses_and_flaws]
+
+
+def _draw_sheet(rng: Generator, walk: Walk, far_m: float, noise: float) -> tuple[Sheet, np.ndarray]:
+    """A sheet that covers all that can be seen, and the world's cell at its corner."""
+    start, along = walk.place[0, WALKER], np.exp(1j * walk.yaw[0])
+    trail = (walk.place[:, WALKER] - start) / along
     xy = np.column_stack([trail.real, trail.imag])
     low, high = (np.floor(edge / CELL_M).astype(int) for edge in (xy.min(0) - far_m, xy.max(0) + far_m))
-    corner = complex(*(low + 0.5)) * CELL_M
-    fusion = MapFusion(np.zeros(2, int), high - low + 1, FUSION_RATE)
-    doubt, least = _false_patches(rng, fusion.values.shape, noise), np.zeros(fusion.values.shape)
-    # Flaws may grey the ground that the walker covers, but never block it.
-    _stamp(least, trail - corner, np.full(len(trail), TRAIL_M), np.full(len(trail), TRAIL_SCORE), 0.0)
-    sheet = Sheet(places[0, 0] + corner * along, along, doubt, least)
-
-    frames = np.arange(0, len(yaw), rng.integers(4, 7))
-    frames = frames[(rng.random(len(frames)) > 0.2 * noise) | (frames == 0)]
-    looks = len(frames)
-    place = places[frames, 0] + noise * rng.uniform(-0.1, 0.1, (looks, 2)) @ [1, 1j]
-    facing = np.exp(1j * (yaw[frames] + rng.uniform(-0.08, 0.08, looks)))
-    edge_error_m = noise * _ripples(rng, looks, -0.5, 0.4)
-    band_m = 0.5 + noise * _ripples(rng, looks, -0.7, 1.2).clip(0)
-    smear_m = noise * _ripples(rng, looks, -0.5, 1.2).clip(0)
-    trust = rng.uniform(0.3, 1, looks)
-
-    changes = []
-    for at, frame in enumerate(frames):
-        look = Look(
-            place[at], facing[at], half_view, near_m, far_m, edge_error_m[at], band_m[at], smear_m[at], trust[at]
-        )
-        changes.append(fusion.fold(*score_cells(look, sheet, clearance_m, places[frame, 1:], fusion.values)))
-    cells, values = zip(*changes, strict=True)
-    return GroundMap(np.repeat(frames, [len(each) for each in values]), np.vstack(cells) + low, np.hstack(values))
+    corner, shape = complex(*(low + 0.5)) * CELL_M, tuple(high - low + 1)
+    least, goal_ground = np.zeros(shape), np.zeros(shape)
+    for grid, every, radius_m, height in ((least, 1, TRAIL_M, TRAIL_SCORE), (goal_ground, 5, JITTER_M, 1.0)):
+        centres = trail[::-every] - corner
+        _stamp(grid, centres, np.full(len(centres), radius_m), np.full(len(centres), height), 0.0)
+    return Sheet(start + corner * along, along, _false_patches(rng, shape, noise), least, goal_ground > 0), low
 
 
 def _ripples(rng: Generator, looks: int, low: float, high: float) -> np.ndarray:
@@ -66,9 +78,9 @@ def _false_patches(rng: Generator, shape: tuple[int, ...], noise: float) -> np.n
     count = int(noise * PATCHES_PER_M2 * size_m.prod())
     doubt = np.zeros(shape)
     centres = rng.random((count, 2)) * size_m @ [1, 1j]
-    _stamp(doubt, centres, rng.uniform(0.2, 1.3, count), rng.uniform(0.3, 1.4, count) ** 2, 1.0)
+    _stamp(doubt, centres, rng.uniform(0.2, 1.2, count), rng.uniform(0.4, 1.5, count) ** 2, 1.0)
     blotted = doubt > 0
-    doubt[blotted] *= rng.uniform(0.5, 1.5, blotted.sum())
+    doubt[blotted] *= rng.uniform(0.4, 1.6, blotted.sum())
     return doubt
 
 

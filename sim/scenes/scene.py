@@ -10,35 +10,32 @@ from .layouts import LAYOUTS
 from .mapping import reveal_map
 from .mix import SHORTEST_S, Density, Layout, Mix
 from .site import Site
-from .walking import walk
+from .walking import Walk, walk_through
 
-START_FRAME = 2 * FRAME_RATE_HZ  # where evaluation begins
-LEAST_PROGRESS_M = 12.0
+START_FRAME, GOAL_M = 2 * FRAME_RATE_HZ, 15.0  # where evaluation begins, and how far off its goal is
+SPELL_FRAMES, LEAST_SPELL_M = SHORTEST_S * FRAME_RATE_HZ, 8.0
 
 
 @dataclass(frozen=True, eq=False)
 class Scene:
-    """The truth behind an episode, in the site's coordinates. The arrays are those that `walk` gives."""
+    """The truth behind an episode, and the map that was made of it."""
 
     layout: Layout
     crowd: Density
     site: Site
     cast: Cast
-    places: np.ndarray
-    velocities: np.ndarray
-    legs: np.ndarray
-    yaw: np.ndarray
+    walk: Walk
     map_noise: float
     map: GroundMap
 
     def episode(self, clip_id: str) -> Episode:
-        frames, count = self.places.shape
-        back = np.exp(-1j * self.yaw[0])
-        xy, velocity = _pairs((self.places - self.places[0, WALKER]) * back), _pairs(self.velocities * back)
-        yaw = np.angle(np.exp(1j * (self.yaw - self.yaw[0])))
+        walk, (frames, count) = self.walk, self.walk.place.shape
+        back = np.exp(-1j * walk.yaw[0])
+        xy, velocity = _pairs((walk.place - walk.place[0, WALKER]) * back), _pairs(walk.velocity * back)
+        yaw = np.angle(np.exp(1j * walk.yaw) * back)
         people = People(
             frame=np.repeat(np.arange(frames), count - 1),
-            track_id=(np.arange(count) + count * self.legs)[:, 1:].ravel(),
+            track_id=(np.arange(count) + count * walk.turnover)[:, 1:].ravel(),
             xy=_coarse(xy[:, 1:].reshape(-1, 2)),
             velocity=_coarse(velocity[:, 1:].reshape(-1, 2)),
         )
@@ -53,11 +50,16 @@ def draw_scene(seed: int, index: int, mix: Mix) -> Scene:
     while True:
         site = Site.of(LAYOUTS[layout](rng))
         cast = draw_cast(rng, site, crowd)
-        places, velocities, legs, yaw = walk(cast, site.clearance_m, site.routes, mix.seconds * FRAME_RATE_HZ)
-        trail = places[START_FRAME : SHORTEST_S * FRAME_RATE_HZ, WALKER]
-        if np.abs(trail - trail[0]).max() >= LEAST_PROGRESS_M:
-            ground = reveal_map(rng, site.clearance_m, places, yaw, noise)
-            return Scene(layout, crowd, site, cast, places, velocities, legs, yaw, noise, ground)
+        walk = walk_through(cast, site.clearance_m, site.routes, mix.seconds * FRAME_RATE_HZ)
+        if _gets_on(walk.place[:, WALKER]):
+            return Scene(layout, crowd, site, cast, walk, noise, reveal_map(rng, site.clearance_m, walk, noise))
+
+
+def _gets_on(trail: np.ndarray) -> bool:
+    """Whether the first 20 s give a goal at the full distance, and no later 20 s are spent stuck."""
+    covered_m = np.abs(np.diff(trail, prepend=trail[0])).cumsum()
+    reach_m = np.abs(trail[START_FRAME:SPELL_FRAMES] - trail[START_FRAME]).max()
+    return bool(reach_m > GOAL_M and (covered_m[SPELL_FRAMES:] - covered_m[:-SPELL_FRAMES] >= LEAST_SPELL_M).all())
 
 
 def _pairs(points: np.ndarray) -> np.ndarray:

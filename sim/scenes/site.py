@@ -8,13 +8,16 @@ import numpy as np
 from .fields import NO_ROUTE, NODE_M, REACH_M, Box, depth_inside, route_costs
 from .layouts import Plan
 
+PERSON_COMFORT_M, WALKER_COMFORT_M = 0.55, 0.85
+BARRED_COST = 60.0  # no open way through a site costs this much: something stands in front of the exit
+
 
 @dataclass(frozen=True, eq=False)
 class Site:
     """The plan, moved so that its grid starts at the origin.
 
     clearance_m: (X, Y), the distance to the nearest wall or obstacle; negative inside one.
-    routes: (exits, X, Y), the cost of the way to each exit.
+    routes: (exits + 2, X, Y), the cost of the way to each exit; then to the first two for the walker, who is wider.
     """
 
     clearance_m: np.ndarray
@@ -33,8 +36,15 @@ class Site:
             return depth_inside(rows.round(6), shape)
 
         clearance_m = np.minimum(inside(plan.floor), -inside(plan.obstacles))
-        routes = np.array([route_costs(clearance_m, inside([way_out]) > 0) for way_out in plan.exits])
-        return cls(clearance_m, routes, complex(np.round(plan.start - origin, 6)))
+        exits = [inside([way_out]) > 0 for way_out in plan.exits]
+        routes = [route_costs(clearance_m, arrived, PERSON_COMFORT_M) for arrived in exits]
+        routes[2:] = [route for route in routes[2:] if route[exits[0]].min() < BARRED_COST]
+        routes += [route_costs(clearance_m, arrived, WALKER_COMFORT_M) for arrived in exits[:2]]
+        return cls(clearance_m, np.array(routes), complex(np.round(plan.start - origin, 6)))
+
+    @property
+    def exits(self) -> int:
+        return len(self.routes) - 2
 
     @property
     def floor_m2(self) -> float:
