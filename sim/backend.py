@@ -27,8 +27,8 @@ class Launch(NamedTuple):
 
 
 class Backend(Protocol):
-    def put(self, array: np.ndarray) -> Any:
-        """The array where rules can use it."""
+    def put(self, array: np.ndarray, reuse: Any = None) -> Any:
+        """The array where rules can use it. reuse: an earlier result of the same shape, which may be overwritten."""
 
     def get(self, array: Any) -> np.ndarray:
         """The array in main memory."""
@@ -48,7 +48,7 @@ class Cpu:
             raise SetupError(f"threads must be at least 1, not {threads}")
         self._threads = threads or _allowed_threads()
 
-    def put(self, array: np.ndarray) -> np.ndarray:
+    def put(self, array: np.ndarray, reuse: Any = None) -> np.ndarray:
         return array
 
     def get(self, array: Any) -> np.ndarray:

@@ -103,7 +103,8 @@ class Simulator:
         if starting.any():
             self._deal(np.flatnonzero(starting))
         self.starting = starting
-        self.world = self.world._replace(tasks=put(self.tasks), starting=put(starting), actions=put(actions))
+        inputs = {"tasks": self.tasks, "starting": starting, "actions": actions}
+        self.world = self.world._replace(**{name: put(new, getattr(self.world, name)) for name, new in inputs.items()})
 
         verdicts = Verdicts(
             output("outcome", (envs,), np.int8),

@@ -41,7 +41,7 @@ def compile_entry(entry: Callable[..., Any], called: Callable[..., Any]) -> Any:
     """
     entry.__qualname__ = f"{entry.__name__}_{called.__name__}_{_source_digest(called.__module__)}"
     # Without reference counts, handing a tuple of arrays from rule to rule costs nothing.
-    return njit(cache=True, nogil=True, _nrt=False, forceinline=True)(entry)
+    return njit(cache=True, nogil=True, _nrt=False, forceinline=True, error_model="numpy")(entry)
 
 
 @cache

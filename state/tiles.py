@@ -126,8 +126,8 @@ def line_through(ground: Ground, x_m: float, y_m: float, cos: float, sin: float,
     x, y = x_m / CELL_M - ground.first_x, y_m / CELL_M - ground.first_y
     enter_x, leave_x = _crossing(x, cos, ground.tiles_x * TILE)
     enter_y, leave_y = _crossing(y, sin, ground.tiles_y * TILE)
-    first = int(math.ceil(min(max(enter_x, enter_y, 0.0), samples)))  # noqa: RUF046
-    end = int(math.ceil(max(min(leave_x, leave_y, samples), first)))  # noqa: RUF046
+    first = int(math.ceil(min(max(max(enter_x, enter_y), 0.0), samples)))  # noqa: RUF046
+    end = int(math.ceil(max(min(min(leave_x, leave_y), samples), first)))  # noqa: RUF046
     return Line(int(x * ONE_CELL), int(y * ONE_CELL), int(cos * ONE_CELL), int(sin * ONE_CELL), first, end)
 
 
