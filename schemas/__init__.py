@@ -3,7 +3,7 @@
 from .clip import Clip, split_of
 from .dataset import Dataset, open_dataset
 from .episode import FRAME_RATE_HZ, Episode, People, Walker
-from .errors import DatasetError
+from .errors import DatasetError, RefusedError
 from .ground_map import CELL_M, Grid, GroundMap
 from .manifest import FORMAT_VERSION, Manifest
 from .summary import stats
@@ -23,6 +23,7 @@ __all__ = [
     "GroundMap",
     "Manifest",
     "People",
+    "RefusedError",
     "Walker",
     "open_dataset",
     "split_of",

@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
+from .errors import DatasetError, RefusedError
 from .folder import PARTIAL_SUFFIX, Folder
-from .manifest import MANIFEST, Manifest, read_manifest
+from .manifest import MANIFEST, Manifest, decode_manifest
 
 LOCK = ".footfall.lock"
 
@@ -26,7 +27,7 @@ def claim(folder: Folder) -> Iterator[None]:
                 try:
                     held.enter_context(FileLock(folder.local / LOCK, timeout=0, thread_local=False))
                 except Timeout:
-                    raise folder.error(LOCK, "another writer has this dataset open") from None
+                    raise folder.error(LOCK, "another writer has this dataset open", RefusedError) from None
         if not _holds_dataset(folder):
             folder.write(MANIFEST, Manifest().encode())
         yield
@@ -35,13 +36,16 @@ def claim(folder: Folder) -> Iterator[None]:
 def _holds_dataset(folder: Folder) -> bool:
     """True for a dataset, False for an empty folder, and an error for anything else."""
     if folder.local is not None and folder.local.is_file():
-        raise folder.error("", "is a file, not a folder")
+        raise folder.error("", "is a file, not a folder", RefusedError)
     names = [name for name in folder.names() if name not in _OS_LITTER | _CREATION_LITTER and not name.startswith("._")]
     if MANIFEST in names:
-        read_manifest(folder)
+        content = folder.read(MANIFEST) or b""
+        try:
+            decode_manifest(folder, content)
+        except DatasetError as error:
+            raise RefusedError(*error.args) from error
         return True
     if names:
-        raise folder.error(
-            "", f"is not empty (it holds {names[0]}) and is not a Footfall dataset; choose another folder"
-        )
+        cause = f"is not empty (it holds {names[0]}) and is not a Footfall dataset; choose another folder"
+        raise folder.error("", cause, RefusedError)
     return False

@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from numbers import Real
-from typing import Literal, get_args
+from typing import Any, Literal, get_args
 
 import numpy as np
 
@@ -36,7 +36,7 @@ class Clip:
 
     The writer sets the rest, which describe the stored episode and take no part in comparing clips.
 
-    shard: the shard that holds it; None if there is none, or until it is committed.
+    shard: the shard that holds it; None if there is none, or until it is packed.
     frames, tracks: how many it has.
     complete: whether it is fit to be accepted (see `Episode.defect`).
     digest: a hash of its content; None if there is no episode.
@@ -115,6 +115,13 @@ class Clip:
 
     def _error(self, cause: str) -> ValueError:
         return ValueError(f"Clip {self.clip_id!r}: {cause}")
+
+
+def unchecked_clip(values: Mapping[str, Any]) -> Clip:
+    """A clip from all of its fields, which have passed its checks before. The checks are most of a clip's cost."""
+    clip = object.__new__(Clip)
+    vars(clip).update(values)
+    return clip
 
 
 COLUMNS = tuple(column.name for column in fields(Clip) if column.name != "measurements")

@@ -4,10 +4,11 @@ from collections.abc import Iterator, Mapping
 from functools import cached_property
 from typing import Any
 
-from .catalogue import CATALOGUE, clips_of
+from .catalogue import CATALOGUE
 from .clip import Clip
 from .episode import Episode
 from .folder import Folder, Location
+from .rows import Rows
 from .shard import Shard
 from .snapshot import read_snapshot
 
@@ -22,21 +23,18 @@ class Dataset(Mapping[str, Episode]):
 
     Indexing also gives a rejected clip's episode, if one was stored; `in`, `len` and iteration leave those out.
 
+    path: absolute for a local folder, else the URI.
     manifest: the content of dataset.json.
     catalogue: clips.parquet as an Arrow table.
+    clips: every clip by id, accepted or not, ordered by source and start.
     """
 
     def __init__(self, path: Location) -> None:
         self._folder = Folder(path)
-        self.path = self._folder.location
+        self.path = self._folder.path
         self.manifest, self.catalogue = read_snapshot(self._folder)
+        self.clips: Mapping[str, Clip] = Rows(self.catalogue)
         self._last_shard: Shard | None = None
-
-    @cached_property
-    def clips(self) -> dict[str, Clip]:
-        """Every clip, accepted or not, ordered by source and start."""
-        with self._folder.blaming(CATALOGUE, ValueError, TypeError):
-            return clips_of(self.catalogue)
 
     def episodes(self, split: str | None = None) -> Iterator[Episode]:
         """The accepted episodes, of one split or of all, in an order that reads each shard once."""
@@ -47,21 +45,19 @@ class Dataset(Mapping[str, Episode]):
             yield self[clip_ids[row]]
 
     def __getitem__(self, clip_id: str) -> Episode:
-        if clip_id not in self._rows:
+        if (clip := self.clips.get(clip_id)) is None:
             raise KeyError(f"{self.path} has no clip {clip_id}")
-        row, accepted = self._rows[clip_id], clip_id in self._accepted
-        shard_id = self.catalogue["shard"][row].as_py()
-        if shard_id is None and not accepted:
-            reasons = ", ".join(self.catalogue["reasons"][row].as_py())
-            raise KeyError(f"clip {clip_id} was rejected ({reasons}), and no episode was stored for it")
-        if shard_id not in self.manifest.shards:
+        shard_id = clip.shard
+        if shard_id is None and not clip.accepted:
+            raise KeyError(f"clip {clip_id} was rejected ({', '.join(clip.reasons)}), and no episode was stored for it")
+        if shard_id is None or shard_id not in self.manifest.shards:
             raise self._folder.error(CATALOGUE, f"puts clip {clip_id} in the unknown shard {shard_id}")
 
         shard = self._last_shard
         if shard is None or shard.id != shard_id:
             shard = self._last_shard = Shard(self._folder, shard_id, self.manifest.shards[shard_id])
         episode = shard.unpack(shard.packed(clip_id))
-        if accepted and episode.defect:
+        if clip.accepted and episode.defect:
             raise self._folder.error(shard.path(), f"clip {clip_id} is accepted, but {episode.defect}")
         return episode
 
@@ -82,14 +78,9 @@ class Dataset(Mapping[str, Episode]):
         return self.__dict__ | {"_last_shard": None}
 
     @cached_property
-    def _rows(self) -> dict[str, int]:
-        """Looking up a row spares a reader of episodes from building every Clip of a large catalogue."""
-        return {clip_id: row for row, clip_id in enumerate(self._column("clip_id"))}
-
-    @cached_property
     def _accepted(self) -> dict[str, int]:
         accepted = self._column("accepted")
-        return {clip_id: row for clip_id, row in self._rows.items() if accepted[row]}
+        return {clip_id: row for row, clip_id in enumerate(self.clips) if accepted[row]}
 
     def _column(self, name: str) -> list[Any]:
         return self.catalogue[name].to_pylist()

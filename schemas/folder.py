@@ -29,10 +29,11 @@ class Folder:
         except (ValueError, ImportError) as error:
             raise DatasetError(f"{self.location}: {error}") from error
         self.local = Path(self._root) if isinstance(self._fs, LocalFileSystem) else None
+        self.path = self.location if self.local is None else str(self.local)
 
-    def error(self, name: str, cause: str) -> DatasetError:
+    def error(self, name: str, cause: str, kind: type[DatasetError] = DatasetError) -> DatasetError:
         """An error about one file, or about the folder if `name` is empty."""
-        return DatasetError(f"{_join(self.location, name)}: {cause}")
+        return kind(f"{_join(self.location, name)}: {cause}")
 
     def read(self, name: str) -> bytes | None:
         """A file's content; None if it does not exist."""

@@ -61,6 +61,11 @@ def read_manifest(folder: Folder) -> Manifest:
     content = folder.read(MANIFEST)
     if content is None:
         raise folder.error(MANIFEST, "is missing, so this is not a Footfall dataset")
+    return decode_manifest(folder, content)
+
+
+def decode_manifest(folder: Folder, content: bytes) -> Manifest:
+    """The manifest in these bytes. The folder is only named in errors."""
     try:
         body = json.loads(content)
     except (ValueError, RecursionError) as error:

@@ -1,13 +1,15 @@
 """Which episodes share a shard. At most one shard of a dataset is less than full."""
 
-from collections import defaultdict
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import replace
 from itertools import chain
 
-from .clip import Clip
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from .draft import Draft
 from .folder import Folder
-from .manifest import ShardRecord
+from .manifest import ShardRecord, damaged_files
 from .packing import PackedEpisode
 from .shard import Shard, write_shard
 
@@ -15,41 +17,74 @@ SHARD_EPISODES = 256
 SHARD_MEMORY_BYTES = 128 * 2**20
 
 
-def fills_a_shard(shards: Mapping[str, ShardRecord], waiting: Mapping[str, PackedEpisode]) -> bool:
-    """Whether the waiting episodes and the undersized shard make a full one together."""
-    undersized = [shards[shard_id] for shard_id in _undersized(shards)]
-    return _is_full(
-        len(waiting) + sum(record.episodes for record in undersized),
-        sum(episode.memory_bytes for episode in waiting.values()) + sum(record.memory_bytes for record in undersized),
-    )
+class Packer:
+    """Puts episodes into shards, and points their clips there.
 
-
-def repack(
-    folder: Folder, shards: Mapping[str, ShardRecord], clips: Mapping[str, Clip], waiting: Mapping[str, PackedEpisode]
-) -> tuple[dict[str, ShardRecord], dict[str, Clip]]:
-    """Write the shards that these clips need, and return the live shards and the clips that point into them.
-
-    A shard is dissolved if it holds an episode that no clip points to, or is undersized and has company.
+    The draft alone says where an episode is, so packing can be interrupted anywhere and begun again.
     """
-    members = defaultdict(list)
-    for clip in clips.values():
-        members[clip.shard].append(clip.clip_id)
-    dissolved = {shard_id for shard_id, record in shards.items() if len(members[shard_id]) != record.episodes}
-    if waiting or any(members[shard_id] for shard_id in dissolved):
-        dissolved.update(_undersized(shards))
 
-    def survivors() -> Iterator[PackedEpisode]:
-        for shard_id in sorted(dissolved):
-            if members[shard_id]:
-                yield from map(Shard(folder, shard_id, shards[shard_id]).packed, sorted(members[shard_id]))
+    def __init__(self, folder: Folder, shards: Mapping[str, ShardRecord], draft: Draft) -> None:
+        self._folder, self._draft = folder, draft
+        self._shards = dict(shards)
+        self._waiting: dict[str, PackedEpisode] = {}
+        self._intact: dict[str, bool] = {}
 
-    live = {shard_id: record for shard_id, record in shards.items() if shard_id not in dissolved}
-    placed = dict(clips)
-    for group in _groups(chain(survivors(), (waiting[clip_id] for clip_id in sorted(waiting)))):
-        shard_id, record = write_shard(folder, group)
-        live[shard_id] = record
-        placed |= {episode.clip_id: replace(clips[episode.clip_id], shard=shard_id) for episode in group}
-    return live, placed
+    def hold(self, episode: PackedEpisode) -> None:
+        """Keep the episode of a clip that has no shard yet."""
+        self._waiting[episode.clip_id] = episode
+
+    def pack_if_full(self) -> bool:
+        """Write the waiting episodes if they fill a shard, and say whether they did."""
+        if full := _is_full(len(self._waiting), sum(episode.memory_bytes for episode in self._waiting.values())):
+            self._write(self._unplaced())
+        return full
+
+    def pack_all(self) -> dict[str, ShardRecord]:
+        """Give every episode a shard, and return the live shards.
+
+        A shard is dissolved if it holds an episode that no clip points to, or is undersized and has company.
+        """
+        table, unplaced = self._draft.snapshot().table, self._unplaced()
+        members = _members(table)
+        used = {shard_id: record for shard_id, record in self._shards.items() if members[shard_id]}
+        dissolved = {shard_id for shard_id, record in used.items() if members[shard_id] != record.episodes}
+        undersized = {
+            shard_id for shard_id, record in used.items() if not _is_full(record.episodes, record.memory_bytes)
+        }
+        if unplaced or dissolved or len(undersized) > 1:
+            dissolved |= undersized
+        survivors = chain.from_iterable(self._survivors(table, shard_id) for shard_id in sorted(dissolved))
+        self._write(chain(survivors, unplaced))
+
+        members = _members(self._draft.snapshot().table)
+        self._shards = {shard_id: record for shard_id, record in self._shards.items() if members[shard_id]}
+        self._intact = {}
+        return dict(self._shards)
+
+    def is_intact(self, shard_id: str) -> bool:
+        """Whether a shard's files are as they were written."""
+        if shard_id not in self._intact:
+            self._intact[shard_id] = not damaged_files(self._folder, shard_id, self._shards[shard_id])
+        return self._intact[shard_id]
+
+    def _unplaced(self) -> list[PackedEpisode]:
+        clips = (self._draft.get(clip_id) for clip_id in sorted(self._waiting))
+        return [self._waiting[clip.clip_id] for clip in clips if clip and clip.digest and not clip.shard]
+
+    def _survivors(self, table: pa.Table, shard_id: str) -> Iterator[PackedEpisode]:
+        clip_ids = table["clip_id"].filter(pc.equal(table["shard"], shard_id)).to_pylist()
+        return map(Shard(self._folder, shard_id, self._shards[shard_id]).packed, sorted(clip_ids))
+
+    def _write(self, episodes: Iterable[PackedEpisode]) -> None:
+        for group in _groups(episodes):
+            shard_id, record = write_shard(self._folder, group)
+            self._shards[shard_id] = record
+            self._draft.move((episode.clip_id for episode in group), shard_id)
+        self._waiting = {}
+
+
+def _members(table: pa.Table) -> Counter[str]:
+    return Counter({row["values"]: row["counts"] for row in pc.value_counts(table["shard"]).to_pylist()})
 
 
 def _groups(episodes: Iterable[PackedEpisode]) -> Iterator[list[PackedEpisode]]:
@@ -63,10 +98,6 @@ def _groups(episodes: Iterable[PackedEpisode]) -> Iterator[list[PackedEpisode]]:
             group, memory_bytes = [], 0
     if group:
         yield group
-
-
-def _undersized(shards: Mapping[str, ShardRecord]) -> list[str]:
-    return [shard_id for shard_id, record in shards.items() if not _is_full(record.episodes, record.memory_bytes)]
 
 
 def _is_full(episodes: int, memory_bytes: int) -> bool:

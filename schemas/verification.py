@@ -1,13 +1,15 @@
 """Checking every byte and every episode of a dataset."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
-from .catalogue import CATALOGUE, clips_of, episode_columns
+from .catalogue import CATALOGUE, episode_columns
 from .clip import Clip
 from .errors import DatasetError
 from .folder import Folder, Location
 from .manifest import MANIFEST, Manifest, ShardRecord, damaged_files, read_manifest
+from .rows import Rows
 from .shard import Shard
 from .snapshot import read_catalogue
 
@@ -29,7 +31,7 @@ def _problems(folder: Folder, manifest: Manifest) -> Iterator[DatasetError]:
     members: dict[str | None, list[Clip]] | None = None
     try:
         with folder.blaming(CATALOGUE, ValueError, TypeError):
-            members = _by_shard(clips_of(read_catalogue(folder, manifest)))
+            members = _by_shard(Rows(read_catalogue(folder, manifest)).values())
     except DatasetError as error:
         yield error
     for shard_id, clips in (members or {}).items():
@@ -49,10 +51,11 @@ def _problems(folder: Folder, manifest: Manifest) -> Iterator[DatasetError]:
             yield from _shard_problems(folder, shard, record, members.get(shard_id, []))
 
 
-def _by_shard(clips: dict[str, Clip]) -> dict[str | None, list[Clip]]:
+def _by_shard(clips: Iterable[Clip]) -> dict[str | None, list[Clip]]:
     members = defaultdict(list)
-    for clip in clips.values():
-        members[clip.shard].append(clip)
+    for clip in clips:
+        replace(clip)  # runs the checks that reading skips
+        members[clip.shard].append(replace(clip, measurements={}))
     return members
 
 

@@ -2,28 +2,36 @@
 
 import json
 from collections.abc import Mapping
-from contextlib import ExitStack
+from contextlib import AbstractContextManager, ExitStack
 from dataclasses import replace
+from types import MappingProxyType
 from typing import Any, Self
 
-from .catalogue import CATALOGUE, clips_of, encode_catalogue, episode_columns, in_order
+import pyarrow as pa
+
+from .catalogue import encode_catalogue, episode_columns
 from .claim import claim
-from .clip import WRITER_COLUMNS, Clip
+from .clip import WRITER_COLUMNS, Clip, unchecked_clip
+from .draft import Draft
 from .episode import FRAME_RATE_HZ, Episode
 from .folder import Folder, Location
-from .manifest import MANIFEST, Checksum, damaged_files, read_manifest
+from .manifest import MANIFEST, Checksum, read_manifest
+from .pace import Pace
 from .packing import PackedEpisode
-from .repacking import fills_a_shard, repack
+from .repacking import Packer
 from .snapshot import read_snapshot, settle_catalogue, sweep_shards, switch_to
+
+_NO_EPISODE = {"shard": None, "frames": 0, "tracks": 0, "complete": False, "digest": None}
 
 
 class DatasetWriter:
     """Creates a dataset, or reopens one to change it. Use it in a `with` block.
 
-    Changes become visible at `commit`, which also runs whenever a shard fills and on leaving the block, even by an
-    exception.
+    Changes become visible at `commit`. It also runs on leaving the block, even by an exception, and after a change
+    that fills a shard or comes 30 s after the last commit, unless commits would then take over a tenth of the time.
 
-    clips: every clip, committed or not, ordered by source and start; new ones stand last until they are committed.
+    path: absolute for a local folder, else the URI.
+    clips: every clip by id, committed or not, ordered by source and start. Iterating goes over a snapshot.
     manifest: the content of dataset.json, with any description that is not yet committed.
     """
 
@@ -32,18 +40,21 @@ class DatasetWriter:
         with ExitStack() as stack:
             stack.enter_context(claim(self._folder))
             self.manifest, catalogue = read_snapshot(self._folder)
-            with self._folder.blaming(CATALOGUE, ValueError, TypeError):
-                self.clips = clips_of(catalogue)
             settle_catalogue(self._folder, self.manifest)
             sweep_shards(self._folder, self.manifest)
             self._claim: ExitStack | None = stack.pop_all()
+        self._draft = Draft(catalogue)
+        self._packer = Packer(self._folder, self.manifest.shards, self._draft)
+        self._pace = Pace()
         self._committed = self._attempted = self.manifest
         self._changed = self.manifest.catalogue is None
-        self._waiting: dict[str, PackedEpisode] = {}
-        self._intact: dict[str, bool] = {}
-        self._kinds: dict[str, type] = {}
-        for clip in self.clips.values():
-            self._check_measurements(clip)
+        self.path = self._folder.path
+        self.clips: Mapping[str, Clip] = MappingProxyType(self._draft)
+
+    @property
+    def catalogue(self) -> pa.Table:
+        """`clips` as an Arrow table. Asking for it after a change copies the table."""
+        return self._draft.snapshot().table
 
     def __enter__(self) -> Self:
         return self
@@ -71,60 +82,58 @@ class DatasetWriter:
     def add(self, clip: Clip, episode: Episode | None = None) -> None:
         """Add a clip, or replace the one with its id together with its episode. Only a rejected clip may have none."""
         if episode is None:
-            self._put(replace(clip, shard=None, frames=0, tracks=0, complete=False, digest=None), None)
+            self._put(unchecked_clip(vars(clip) | _NO_EPISODE), self.clips.get(clip.clip_id))
             return
         if episode.clip_id != clip.clip_id:
             raise ValueError(f"Clip {clip.clip_id!r} was given the episode of {episode.clip_id!r}")
         if clip.accepted and episode.defect:
             raise ValueError(f"Clip {clip.clip_id!r} cannot be accepted: {episode.defect}")
         packed = PackedEpisode.of(episode)
-        clip = replace(clip, shard=None, digest=packed.digest(), **episode_columns(episode))
+        clip = unchecked_clip(vars(clip) | episode_columns(episode) | {"shard": None, "digest": packed.digest()})
         if clip.end_s == clip.start_s:
             clip = replace(clip, end_s=clip.start_s + episode.frames / FRAME_RATE_HZ)
 
         old = self.clips.get(clip.clip_id)
-        if old and old.digest == clip.digest and old.shard and self._is_intact(old.shard):
+        # Adding an episode again is free, unless that is how a damaged shard is being repaired.
+        if old and old.digest == clip.digest and (old.shard is None or self._packer.is_intact(old.shard)):
             self.update(clip)
-            return
-        self._put(clip, packed)
-        if fills_a_shard(self.manifest.shards, self._waiting):
-            self.commit()
+        else:
+            self._put(clip, old, packed)
 
     def update(self, clip: Clip) -> None:
         """Change a clip's row of the catalogue, and keep its episode."""
         old = self.clips[clip.clip_id]
-        self._put(
-            replace(clip, **{name: getattr(old, name) for name in WRITER_COLUMNS}), self._waiting.get(old.clip_id)
-        )
+        self._put(unchecked_clip(vars(clip) | {name: getattr(old, name) for name in WRITER_COLUMNS}), old)
 
     def remove(self, clip_id: str) -> None:
         """Remove a clip and its episode."""
         self._check_open()
-        del self.clips[clip_id]
+        self._draft.remove(clip_id)
         self._changed = True
-        self._waiting.pop(clip_id, None)
+        self._commit_if_due()
+
+    def together(self) -> AbstractContextManager[None]:
+        """A block with no automatic commit in it, so that a killed job leaves all of its changes or none."""
+        return self._pace.paused()
 
     def commit(self) -> None:
         """Make all changes visible at once. If this fails, they still wait, and it may be called again."""
         self._check_open()
-        if self._changed:
+        with self._pace.committing():
             stored = read_manifest(self._folder)
             # An interrupted commit may have got further than this object knows.
             if stored not in (self._committed, self._attempted):
                 raise self._folder.error(MANIFEST, "was changed by another writer; nothing more was committed")
-            settle_catalogue(self._folder, stored)
             self._committed = stored
-
-            shards, placed = repack(self._folder, self.manifest.shards, self.clips, self._waiting)
-            clips = in_order(placed.values())
-            catalogue = encode_catalogue(list(clips.values()))
-            self._attempted = manifest = replace(self.manifest, catalogue=Checksum.of(catalogue), shards=shards)
-            if manifest != stored:
-                switch_to(self._folder, manifest, catalogue)
-            self.manifest = self._committed = manifest
-            self.clips, self._waiting, self._intact, self._changed = clips, {}, {}, False
-        # Where there is no lock, files unknown to this writer may be live for another.
-        if read_manifest(self._folder) == self._committed:
+            if self._changed:
+                settle_catalogue(self._folder, stored)
+                shards = self._packer.pack_all()
+                catalogue = encode_catalogue(self.catalogue)
+                self._attempted = manifest = replace(self.manifest, catalogue=Checksum.of(catalogue), shards=shards)
+                if manifest != stored:
+                    switch_to(self._folder, manifest, catalogue)
+                self.manifest = self._committed = manifest
+                self._changed = False
             settle_catalogue(self._folder, self._committed)
             sweep_shards(self._folder, self._committed)
 
@@ -137,36 +146,21 @@ class DatasetWriter:
                 finally:
                     self._claim = None
 
-    def _put(self, clip: Clip, packed: PackedEpisode | None) -> None:
+    def _put(self, clip: Clip, old: Clip | None, episode: PackedEpisode | None = None) -> None:
         self._check_open()
         if clip.accepted and not clip.complete:
             raise ValueError(f"Clip {clip.clip_id!r} cannot be accepted without a complete episode")
-        self._check_measurements(clip)
-        old = self.clips.get(clip.clip_id)
-        if old == clip and (old.shard, old.digest) == (clip.shard, clip.digest):
-            return
-        self._changed = True
-        self.clips[clip.clip_id] = clip
-        if packed is None:
-            self._waiting.pop(clip.clip_id, None)
-        else:
-            self._waiting[clip.clip_id] = packed
+        if old is None or (old.shard, old.digest) != (clip.shard, clip.digest) or old != clip:
+            self._draft.check(clip)
+            self._changed = True
+            if episode is not None:
+                self._packer.hold(episode)
+            self._draft.put(clip)
+        self._commit_if_due(new_shard=episode is not None and self._packer.pack_if_full())
 
-    def _check_measurements(self, clip: Clip) -> None:
-        """A column has one type. Refusing a clash here keeps it from failing a commit of many clips."""
-        kinds = {name: type(value) for name, value in clip.measurements.items() if value is not None}
-        for name, kind in kinds.items():
-            if self._kinds.get(name, kind) is not kind:
-                raise ValueError(
-                    f"Clip {clip.clip_id!r}: measurement {name} is a {self._kinds[name].__name__} elsewhere"
-                )
-        self._kinds |= kinds
-
-    def _is_intact(self, shard_id: str) -> bool:
-        """Adding an episode again is free, unless that is how a damaged shard is being repaired."""
-        if shard_id not in self._intact:
-            self._intact[shard_id] = not damaged_files(self._folder, shard_id, self.manifest.shards[shard_id])
-        return self._intact[shard_id]
+    def _commit_if_due(self, *, new_shard: bool = False) -> None:
+        if self._changed and self._pace.is_due(new_shard=new_shard):
+            self.commit()
 
     def _check_open(self) -> None:
         if self._claim is None:

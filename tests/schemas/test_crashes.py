@@ -138,7 +138,8 @@ def test_without_a_lock_a_stale_writer_does_not_undo_a_commit(bucket):
     write(bucket, "b")
     with pytest.raises(DatasetError, match="another writer"):
         late.close()
-    idle.close()
+    with pytest.raises(DatasetError, match="another writer"):
+        idle.close()
     assert list(open_dataset(bucket)) == ["a", "b"]
     assert verify(bucket) == []
 
