@@ -1,6 +1,7 @@
 """People's boxes from DETR."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 import torch
@@ -51,7 +52,7 @@ def _fold_batch_norms(network: torch.nn.Module) -> None:
     """Fold each frozen batch norm into the convolution before it, which saves a fifth of the time on a CPU."""
     for module in list(network.modules()):
         children = list(module.named_children())
-        for (_, conv), (name, norm) in zip(children, children[1:], strict=False):
+        for (_, conv), (name, norm) in pairwise(children):
             if isinstance(conv, torch.nn.Conv2d) and isinstance(norm, DetrFrozenBatchNorm2d):
                 conv.weight, conv.bias = fuse_conv_bn_weights(
                     conv.weight, conv.bias, norm.running_mean, norm.running_var, 1e-5, norm.weight, norm.bias

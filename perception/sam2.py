@@ -43,7 +43,7 @@ class Sam2:
         masks = self._model(
             image_embeddings=levels,
             input_points=points[None, None].to(self._runtime.device),
-            multimask_output=True,  # the first of the three is the whole surface; the others are a tile or a shadow on it
+            multimask_output=True,  # the first of three is the whole surface; the others are a tile or a shadow on it
         )
         logits = cv2.resize(masks.pred_masks[0, 0, 0].float().cpu().numpy(), size)
         return torch.from_numpy(logits).sigmoid().numpy()

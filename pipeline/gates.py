@@ -17,6 +17,7 @@ class Gate:
     reason: str
     threshold: str  # a field of `Gates`: "min_" or "max_", and then the measurement's name
     applies: Callable[[Mapping[str, Any]], bool] = lambda _: True
+    dense: bool | None = None  # True or False for a gate that judges only geometry with dense depth, or only without
 
     @property
     def measurement(self) -> str:
@@ -41,8 +42,14 @@ ROUNDS = (
         Gate("aerial_or_distant", "min_passing_rate_hz", lambda found: found["advance"] >= STEADY_ADVANCE),
     ),
     (Gate("no_people", "min_people_glimpsed"),),
-    (Gate("unsound_geometry", "min_corners"), Gate("unsound_geometry", "max_reprojection_px")),
+    (
+        Gate("unsound_geometry", "min_corners", dense=False),
+        Gate("unsound_geometry", "max_reprojection_px", dense=False),
+        Gate("unsound_geometry", "max_depth_reprojection_px", dense=True),
+    ),
+    (Gate("ground_not_seen", "min_ground_seen", dense=True),),
     (Gate("unsound_geometry", "max_height_spread"),),
+    (Gate("scale_disagrees", "max_scale_disagreement", lambda found: found["scale_people"] > 0, dense=True),),
     (Gate("camera_too_low", "min_camera_height_m"), Gate("camera_too_high", "max_camera_height_m")),
     (Gate("too_fast", "max_top_speed_m_s"), Gate("camera_does_not_travel", "min_travel_m")),
     (Gate("ground_not_flat", "max_slope_deg"), Gate("ground_not_flat", "max_unevenness_m")),
@@ -53,7 +60,9 @@ ROUNDS = (
 
 def failed_gates(measurements: Mapping[str, Any], gates: Gates) -> list[Gate] | None:
     """The gates that reject a clip: none if it passes them all, and None if the next round is not yet measured."""
-    for gates_of_round in ROUNDS:
+    dense = measurements.get("depth_windows") is not None
+    for whole_round in ROUNDS:
+        gates_of_round = [gate for gate in whole_round if gate.dense in (None, dense)]
         if any(measurements.get(gate.measurement) is None for gate in gates_of_round):
             return None
         if failed := [gate for gate in gates_of_round if gate.fails(measurements, gates)]:

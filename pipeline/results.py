@@ -34,6 +34,9 @@ class Boxes(Result):
     box: np.ndarray  # (N, 4) x1, y1, x2, y2
     score: np.ndarray  # (N,)
     rider: np.ndarray  # (N,)
+    # As in `Found`: None from a detector that gives only boxes.
+    mask: np.ndarray | None = field(default=None, kw_only=True)
+    torso: np.ndarray | None = field(default=None, kw_only=True)
 
 
 @dataclass(frozen=True)

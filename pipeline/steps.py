@@ -1,7 +1,9 @@
 """The steps that a clip goes through, and running them with the cache.
 
 A step is a plain function. Its parameters' types say what it reads: the frames, a section of the settings, a network,
-or the result of another step. Its cache key follows from the same list, so nothing is wired by hand.
+or the result of another step. Its cache key follows from the same list, so nothing is wired by hand, and a step
+runs as soon as another needs it. Only a `Result` is cached: anything else, such as dense depth, is made again when a
+step that reads it has to run.
 """
 
 from collections.abc import Callable
@@ -9,6 +11,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TypeVar, get_type_hints
 
+from ..perception import WeightsError
 from .cache import Cache, key_of
 from .camera.stages import check_motion, solve_camera
 from .frames import Frames
@@ -19,11 +22,11 @@ from .people.detect import detect_people, glimpse_people
 from .people.link import link_people
 from .people.place import place_people
 from .people.track import track_people
-from .recipe import VERSION, WEIGHTS
+from .recipe import VERSION, models_of
 from .results import Result
-from .settings import Settings, Stage
+from .settings import BackEnds, Settings, Stage
 from .video import Sampler
-from .walkability import segment_ground
+from .walkability import score_ground, segment_ground
 
 R = TypeVar("R", bound=Result)
 
@@ -31,31 +34,44 @@ R = TypeVar("R", bound=Result)
 @dataclass(frozen=True)
 class Step:
     stage: Stage
-    run: Callable[..., Result]
+    run: Callable[..., object]
 
     @cached_property
     def reads(self) -> list[type]:
         return [kind for name, kind in get_type_hints(self.run).items() if name != "return"]
 
     @cached_property
-    def gives(self) -> type[Result]:
+    def gives(self) -> Any:
         return get_type_hints(self.run)["return"]
 
 
-# The cheap ones come first, so that a bad clip costs little.
-STEPS = (
-    Step("motion", check_motion),
-    Step("people", glimpse_people),
-    Step("people", detect_people),
-    Step("geometry", solve_camera),
-    Step("ground", link_people),
-    Step("ground", find_ground),
-    Step("walkability", segment_ground),
-    Step("map", lift_masks),
-    Step("map", fuse_map),
-    Step("tracks", place_people),
-    Step("tracks", track_people),
-)
+def steps_of(back_ends: BackEnds) -> list[Step]:
+    """In the order of the stages, where the cheap ones come first so that a bad clip costs little."""
+    prompted = back_ends.walkability_model == "sam2"
+    geometry: list[Callable[..., object]] = [solve_camera]
+    ground: Callable[..., object] = find_ground
+    lift: Callable[..., object] = lift_masks
+    place: Callable[..., object] = place_people
+    if back_ends.geometry_model != "corners":
+        from .dense import cameras, depth, lifting, people  # they import torch, which `light` may never need
+        from .dense.ground import fit_ground, fit_ground_unaided
+
+        geometry, place = [depth.estimate_depth, cameras.read_cameras], people.lift_people
+        ground = fit_ground_unaided if prompted else fit_ground
+        lift = lifting.lift_depth if back_ends.lifting_method == "depth" else lift_masks
+    return [
+        Step("motion", check_motion),
+        Step("people", glimpse_people),
+        Step("people", detect_people),
+        *(Step("geometry", each) for each in geometry),
+        Step("ground", link_people),
+        Step("ground", ground),
+        Step("walkability", segment_ground if prompted else score_ground),
+        Step("map", lift),
+        Step("map", fuse_map),
+        Step("tracks", place),
+        Step("tracks", track_people),
+    ]
 
 
 class ClipRun:
@@ -64,40 +80,50 @@ class ClipRun:
     def __init__(
         self, sampler: Sampler, ticks: range, settings: Settings, cache: Cache, network: Callable[[type], object]
     ) -> None:
-        self._sampler, self._ticks, self._settings, self._cache, self._network = (
-            sampler,
-            ticks,
-            settings,
-            cache,
-            network,
-        )
-        self.steps = STEPS
-        self._steps = {step.gives: step for step in self.steps}
-        self._at_hand: dict[type, Any] = {type(section): section for section in vars(settings).values()}
+        self._sampler, self._ticks, self._cache, self._network = sampler, ticks, cache, network
+        self._settings = settings.resolved()
+        self._models = {model.interface: model for model in models_of(settings).values()}
+        self._steps = {step.gives: step for step in steps_of(self._settings.back_ends)}
+        self.steps = tuple(step for kind, step in self._steps.items() if issubclass(kind, Result))
+        self._at_hand: dict[type, Any] = {type(section): section for section in vars(self._settings).values()}
 
     @cached_property
     def frames(self) -> Frames:
         return self._sampler.frames(self._ticks, self._settings.decoding.frame_pixels)
 
     def cached(self, kind: type[R]) -> R | None:
-        return self._cache.get(self._steps[kind].run.__name__, self._key(kind), kind)
+        try:
+            return self._cache.get(self._steps[kind].run.__name__, self._key(kind), kind)
+        except WeightsError:  # without the file, no entry can be told to be its work
+            return None
 
     def result(self, kind: type[R]) -> R:
         if kind not in self._at_hand:
-            step, result = self._steps[kind], self.cached(kind)
-            self._at_hand[kind] = result or step.run(*map(self._argument, step.reads))
+            result = self.cached(kind)
+            self._at_hand[kind] = result or self._compute(kind)
             if result is None:
-                self._cache.put(step.run.__name__, self._key(kind), self._at_hand[kind])
+                self._cache.put(self._steps[kind].run.__name__, self._key(kind), self._at_hand[kind])
         return self._at_hand[kind]
+
+    def _compute(self, kind: type) -> Any:
+        return self._steps[kind].run(*map(self._argument, self._steps[kind].reads))
 
     def _argument(self, kind: type) -> object:
         if kind is Frames:
             return self.frames
-        return self._network(kind) if kind in WEIGHTS else self.result(kind)
+        if kind in self._models:
+            return self._network(kind)
+        if issubclass(kind, Result):
+            return self.result(kind)
+        if kind not in self._at_hand:
+            self._at_hand[kind] = self._compute(kind)
+        return self._at_hand[kind]
 
     def _key(self, kind: type) -> str:
         if kind is Frames:
             return key_of(self._sampler.video.source_id, self._ticks.start, self._ticks.stop, self._settings.decoding)
         if kind in self._steps:
             return key_of(VERSION, self._steps[kind].run.__name__, *map(self._key, self._steps[kind].reads))
-        return key_of(WEIGHTS.get(kind) or self._at_hand[kind])
+        if kind in self._models:
+            return key_of(*(each.identity for each in self._models[kind].weights))
+        return key_of(self._at_hand[kind])

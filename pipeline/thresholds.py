@@ -22,6 +22,12 @@ class Gates:
     """Corners that hold the camera through its worst half second."""
     max_reprojection_px: Threshold = 0.8
     """The median error of the corners."""
+    max_depth_reprojection_px: Threshold = 12.0
+    """With dense depth, in place of those two: how far corners stray in half a second from where it puts them."""
+    min_ground_seen: Threshold = 0.25
+    """With dense depth: the share of the seconds in which a plane could be fitted to the ground."""
+    max_scale_disagreement: Threshold = 3.0
+    """With dense depth: how far its metre is from that of people's statures, in standard deviations."""
     max_height_spread: Threshold = 0.15
     """The doubt about the distance to the ground where it is greatest, as a share."""
     max_slope_deg: Threshold = 6.0

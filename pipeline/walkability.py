@@ -1,9 +1,9 @@
-"""Segmenting the walkable ground, prompted with where feet really went."""
+"""Segmenting the walkable ground: by a network that knows it, or by one prompted with where feet really went."""
 
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from ..perception import GroundSegmenter
+from ..perception import GroundScorer, GroundSegmenter
 from .frames import Frames
 from .people.figures import measure_figures
 from .results import Detections, Ground, Walkability
@@ -15,6 +15,12 @@ BESIDE_PATH_M = 2.5  # feet farther out may be behind a shop window, or in its r
 LEAST_SPACING_PX = 12
 CLEARANCE_PX = 6
 HEADROOM = 0.08  # of the picture's height above the horizon is shown to the network; the rest holds no ground
+
+
+def score_ground(frames: Frames, scorer: GroundScorer, settings: Segmentation) -> Walkability:
+    chosen = frames.every(settings.walkability_rate_hz)
+    score = np.stack(scorer.score([frames.rgb[frame] for frame in chosen]))
+    return Walkability(chosen, score // 16 * 17)  # sixteen levels, as below
 
 
 def segment_ground(

@@ -7,7 +7,7 @@ NO_REPORTS = {
     "RAY_USAGE_STATS_ENABLED": "0",
     "YOLO_OFFLINE": "1",  # no connectivity check, analytics or crash reports
     "YOLO_AUTOINSTALL": "0",
-    # No folder can be made there, so ultralytics keeps its settings in a private temporary one and not in the user's home.
+    # No folder can be made there, so ultralytics keeps its settings in a private temporary one, not in the home.
     "YOLO_CONFIG_DIR": os.devnull,
     "YOLO_VERBOSE": "0",
     "DA3_LOG_LEVEL": "ERROR",

@@ -1,5 +1,8 @@
 """Detecting people: first a glimpse, which is all that an empty street costs, then the whole clip."""
 
+from dataclasses import fields
+from typing import Any
+
 import cv2
 import numpy as np
 
@@ -15,9 +18,9 @@ SMALLEST_GLIMPSED = 0.04  # of the picture's diagonal: somebody within about 25 
 
 def glimpse_people(frames: Frames, detector: PersonDetector) -> Glimpse:
     looked = frames.every(GLIMPSE_RATE_HZ)
-    frame, box, score, rider = _rows(dict(zip(looked, detector.detect(list(frames.rgb[looked])), strict=True)))
-    plain = (score > SURE) & (box[:, 3] - box[:, 1] > SMALLEST_GLIMPSED * np.hypot(*frames.size))
-    return Glimpse(looked, frame, box, score, rider, measurements={"people_glimpsed": plain.sum()})
+    rows = _rows(dict(zip(looked, detector.detect(list(frames.rgb[looked])), strict=True)))
+    tall = rows["box"][:, 3] - rows["box"][:, 1] > SMALLEST_GLIMPSED * np.hypot(*frames.size)
+    return Glimpse(looked, **rows, measurements={"people_glimpsed": (tall & (rows["score"] > SURE)).sum()})
 
 
 def detect_people(frames: Frames, glimpse: Glimpse, detector: PersonDetector, settings: Detection) -> Detections:
@@ -25,16 +28,20 @@ def detect_people(frames: Frames, glimpse: Glimpse, detector: PersonDetector, se
     unseen = np.setdiff1d(looked, glimpse.looked)
     found = dict(zip(unseen, detector.detect([frames.rgb[frame] for frame in unseen]), strict=True))
     for seen in np.intersect1d(looked, glimpse.looked):
-        rows = glimpse.frame == seen
-        found[seen] = Found(glimpse.box[rows], glimpse.score[rows], glimpse.rider[rows])
-    frame, box, score, rider = _rows(found)
-    colour = np.array([_colour(frames.rgb[f], b) for f, b in zip(frame, box, strict=True)], np.float16)
-    return Detections(looked, frame, box, score, rider, colour, frames.window)
+        found[seen] = Found(**{name: column[glimpse.frame == seen] for name, column in _columns(glimpse).items()})
+    rows = _rows(found)
+    colour = [_colour(frames.rgb[frame], box) for frame, box in zip(rows["frame"], rows["box"], strict=True)]
+    return Detections(looked, **rows, colour=np.array(colour, np.float16), window=frames.window)
 
 
-def _rows(found: dict[int, Found]) -> tuple[np.ndarray, ...]:
-    rows = [(np.full(len(each.box), frame), each.box, each.score, each.rider) for frame, each in sorted(found.items())]
-    return tuple(map(np.concatenate, zip(*rows, strict=True)))
+def _columns(people: Found | Glimpse) -> dict[str, np.ndarray]:
+    """Those that the detector gives."""
+    return {each.name: column for each in fields(Found) if (column := getattr(people, each.name)) is not None}
+
+
+def _rows(found: dict[int, Found]) -> dict[str, Any]:
+    parts = [{"frame": np.full(len(each.box), frame)} | _columns(each) for frame, each in sorted(found.items())]
+    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
 
 
 def _colour(image: np.ndarray, box: np.ndarray) -> np.ndarray:
