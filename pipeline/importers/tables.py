@@ -1,12 +1,12 @@
 """Tables of numbers in text files, as programs write them and as people type or save them."""
 
 import csv
+import json
 import re
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from charset_normalizer import from_bytes
 
 from ..sources import SourceError
 
@@ -55,7 +55,8 @@ def read_table(location: str) -> Table:
     """Blank lines, `#` comments and titles above the numbers are passed over."""
     headings: list[list[str]] = []
     rows: dict[int, list[str]] = {}
-    text = str(from_bytes(read_small_file(location)).best() or "")
+    raw = read_small_file(location)
+    text = raw.decode(json.detect_encoding(raw), errors="replace")  # in any other encoding, digits are still ASCII
     for line, content in enumerate(text.replace("\N{MINUS SIGN}", "-").splitlines(), start=1):
         if len(content) > MAX_LINE_LENGTH:
             raise SourceError(location, f"line {line}: it is longer than {MAX_LINE_LENGTH:,} characters")

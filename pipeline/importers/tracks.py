@@ -43,8 +43,8 @@ def check_pace(sightings: Sightings, fps: float) -> None:
         xy = sightings.xy[rows]
         if np.linalg.norm(xy - xy[0], axis=1).max() >= TRAVEL_M:
             step_m, frames = np.linalg.norm(np.diff(xy, axis=0), axis=1), np.diff(sightings.frame[rows])
-            # Weighting by distance keeps a long wait from making a slow walker.
-            paces.append(np.quantile(step_m / frames * fps, 0.5, weights=step_m, method="inverted_cdf"))
+            # Weights by distance keep a long wait from making a slow walker; their cap does the same for a jump.
+            paces.append(np.quantile(step_m / frames * fps, 0.5, weights=step_m.clip(max=0.5), method="inverted_cdf"))
     if not paces:
         return
     slow, usual, fast = np.percentile(paces, (25, 50, 75))
