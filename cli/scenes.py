@@ -14,6 +14,7 @@ from ..pipeline.sources import SourceError
 from ..schemas import DatasetWriter
 from ..sim.scenes.batch import Batch, add_batch
 from ..sim.scenes.mix import Mix
+from ..sim.scenes.suites import SUITES, SuiteName, add_suite
 from .terminal import UsageError, complain, parse, print_table
 
 T = TypeVar("T")
@@ -25,8 +26,12 @@ class Generate:
 
     out: str
     """The dataset: a path, or any URI that fsspec opens."""
-    episodes: int = 1000
-    seed: int = 0
+    episodes: int | None = None
+    """How many. Give this or --suite."""
+    seed: int | None = None
+    """0 by default. An episode depends only on the seed, its index and the mix."""
+    suite: SuiteName | None = None
+    """A frozen set of test episodes, the same for everybody."""
     mix: Mix = field(default_factory=Mix)
 
 
@@ -39,17 +44,15 @@ class Import:
     """Text files with a row for each sighting: frame, id, and x and y in metres."""
     out: str
     """The dataset: a path, or any URI that fsspec opens."""
-    options: Options = field(default_factory=Options)
+    recording: Options = field(default_factory=Options)
 
 
 def generate(arguments: list[str]) -> int:
     given = parse(Generate, "generate", arguments)
-    try:
-        batch = Batch(given.episodes, given.seed, given.mix)
-    except ValueError as error:
-        raise UsageError(str(error)) from error
+    batch = _batch(given)
     with DatasetWriter(given.out) as writer:
-        new = sum(_with_progress(add_batch(writer, batch), batch.episodes, "Generating"))
+        adding = add_suite(writer, SUITES[given.suite]) if given.suite else add_batch(writer, batch)
+        new = sum(_with_progress(adding, batch.episodes, "Generating"))
     print(f"{new:,} episodes generated, {batch.episodes - new:,} already there")
     return 0
 
@@ -62,7 +65,7 @@ def import_(arguments: list[str]) -> int:
     with DatasetWriter(given.out) as writer:
         for location in _with_progress(locations, len(locations), "Importing"):
             try:
-                results.append(import_recording(writer, location, given.options))
+                results.append(import_recording(writer, location, given.recording))
             except SourceError as error:
                 failures.append(error)
     if results:
@@ -70,6 +73,19 @@ def import_(arguments: list[str]) -> int:
     for failure in failures:
         complain(f"failed: {failure}")
     return int(bool(failures))
+
+
+def _batch(given: Generate) -> Batch:
+    if given.suite:
+        if given != Generate(given.out, suite=given.suite):
+            raise UsageError("a suite is frozen: --suite takes no other setting than --out")
+        return SUITES[given.suite].batch
+    if given.episodes is None:
+        raise UsageError("give --episodes N, or --suite NAME")
+    try:
+        return Batch(given.episodes, given.seed or 0, given.mix)
+    except ValueError as error:
+        raise UsageError(str(error)) from error
 
 
 def _row(result: Imported) -> tuple[object, ...]:

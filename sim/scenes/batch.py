@@ -1,4 +1,4 @@
-"""Adding generated episodes to a dataset."""
+"""Generated episodes as clips of a dataset."""
 
 import hashlib
 import json
@@ -12,49 +12,53 @@ from .mix import Mix
 GENERATOR_VERSION = 1
 """Goes up whenever the same seed and mix would give other episodes."""
 
+SEEDS = 2**32
+"""The seeds from here on belong to the suites, so that nobody trains on one by chance."""
+
 
 @dataclass(frozen=True)
 class Batch:
-    """The first so many episodes of a seed.
-
-    split: for all of them. By default each has its own, by a hash of its seed and index, as no two share a scene.
-    """
+    """The first so many episodes of a seed. Those of a suite are all test episodes."""
 
     episodes: int
     seed: int
     mix: Mix = field(default_factory=Mix)
-    split: str = ""
+    suite: str | None = None
 
     def __post_init__(self) -> None:
         if self.episodes < 1:
             raise ValueError(f"episodes must be at least 1, not {self.episodes}")
-        if not 0 <= self.seed < 2**64:
-            raise ValueError(f"seed must be from 0 to 2**64 - 1, not {self.seed}")
-
-    @cached_property
-    def settings(self) -> dict[str, object]:
-        return {"generator": GENERATOR_VERSION, **asdict(self.mix)}
+        if not self.suite and not 0 <= self.seed < SEEDS:
+            raise ValueError(f"seed must be from 0 to {SEEDS - 1}, not {self.seed}")
 
     @cached_property
     def recipe(self) -> str:
-        return hashlib.sha256(json.dumps(self.settings, sort_keys=True).encode()).hexdigest()[:8]
+        return hashlib.sha256(json.dumps([GENERATOR_VERSION, asdict(self.mix)]).encode()).hexdigest()[:8]
 
-    @cached_property
-    def source_id(self) -> str:
-        return f"generated-{self.recipe}-{self.seed}"
+    @property
+    def name(self) -> str:
+        return f"suite-{self.suite}" if self.suite else f"seed-{self.seed}-{self.recipe}"
+
+    @property
+    def sources(self) -> dict[str, dict[str, object]]:
+        """Its entry in the manifest."""
+        return {
+            self.name: {"origin": "generated", "generator": GENERATOR_VERSION, "seed": self.seed, **asdict(self.mix)}
+        }
 
     def clip_id(self, index: int) -> str:
-        return f"{self.source_id}-{index:06d}"
+        return f"{self.name}-{index:06d}"
 
     def draw(self, index: int) -> tuple[Clip, Episode]:
         from .scene import draw_scene  # numba is slow to import, and a rerun that finds all done does not need it
 
-        scene, clip_id = draw_scene(self.seed, index, self.mix), self.clip_id(index)
+        scene = draw_scene(self.seed, index, self.mix)
         clip = Clip(
-            clip_id,
-            source=f"generated/seed-{self.seed}",
-            source_id=self.source_id,
-            split=self.split or split_of(f"{self.seed}/{index}"),
+            self.clip_id(index),
+            source=f"generated/{self.name}",
+            source_id=self.name,
+            # Two mixes can draw the same scene from one seed and index, so the mix has no say in the split.
+            split="test" if self.suite else split_of(f"{self.seed}/{index}"),
             origin="generated",
             recipe=self.recipe,
             measurements={
@@ -64,12 +68,12 @@ class Batch:
                 "map_noise": round(scene.map_noise, 4),
             },
         )
-        return clip, scene.episode(clip_id)
+        return clip, scene.episode(clip.clip_id)
 
 
 def add_batch(writer: DatasetWriter, batch: Batch) -> Iterator[bool]:
     """Add the episodes that the dataset lacks. Yields, for each of the batch, whether it is new."""
-    writer.describe(sources={batch.source_id: {"origin": "generated", "seed": batch.seed, **batch.settings}})
+    writer.describe(sources=batch.sources)
     for index in range(batch.episodes):
         is_new = batch.clip_id(index) not in writer.clips
         if is_new:

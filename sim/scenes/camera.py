@@ -3,11 +3,11 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from ...schemas import CELL_M
 from ...schemas.ground_map import WALKABLE
-from .fields import length, sample, unit
+from ...state.compiled import compiled, rule
+from .fields import around, length, sample, unit
 
 COLUMNS = 96
 BODY_M = 0.25  # half the width that a person hides
@@ -55,43 +55,21 @@ class Sheet(NamedTuple):
     solid: np.ndarray
 
 
-@njit(cache=True)
 def score_cells(
     look: Look, sheet: Sheet, clearance_m: np.ndarray, people: np.ndarray, known: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """The (N, 2) cells in view whose score differs from what is `known`, and those scores."""
-    edge_m, hidden_m = _ranges(look, clearance_m, people)
-    eye = (look.place - sheet.corner) * sheet.along.conjugate() * (1 / CELL_M)
-    to_view = sheet.along * look.facing.conjugate() * CELL_M
-    reach = int(look.far_m / CELL_M) + 1
-    cells, scores, count = np.empty((4 * reach**2, 2), np.int64), np.empty(4 * reach**2, np.float32), 0
-    for i in range(max(int(eye.real) - reach, 0), min(int(eye.real) + reach, known.shape[0])):
-        for j in range(max(int(eye.imag) - reach, 0), min(int(eye.imag) + reach, known.shape[1])):
-            seen = (complex(i, j) - eye) * to_view
-            if seen.real < look.near_m or abs(seen.imag) >= seen.real * look.half_view:
-                continue
-            column, range_m = _column(seen.imag / seen.real, look.half_view), length(seen)
-            past_m = range_m - edge_m[column]
-            if range_m > hidden_m[column] or (past_m > BEHIND_M and not sheet.solid[i, j]):
-                continue
-            score = 0.0
-            if past_m < 0:
-                score = WALKABLE * max(1 - look.trust * sheet.doubt[i, j], 0.0)
-            elif past_m > look.smear_m[column]:
-                depth_m = -sample(clearance_m, look.place + seen * look.facing)[0]
-                if depth_m <= 0 or (depth_m > look.band_m[column] and not sheet.solid[i, j]):
-                    continue
-            score = max(np.rint(score), sheet.least[i, j])
-            if not abs(score - known[i, j]) < 1:
-                cells[count, 0], cells[count, 1], scores[count] = i, j, score
-                count += 1
-    return cells[:count], scores[:count]
-
-
-@njit(cache=True)
-def _ranges(look: Look, clearance_m: np.ndarray, people: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """For each column, the range at which the ground seems to end, and the range beyond which nothing shows."""
     edge_m, hidden_m = look.edge_error_m.copy(), look.far_m - look.shortfall_m
+    compiled(_find_edges)(look, clearance_m, edge_m)
+    compiled(_hide_behind)(look, people, hidden_m)
+    found = np.empty((int(2 * look.far_m / CELL_M) ** 2, 3), np.int32)
+    found = found[: compiled(_score)(look, sheet, clearance_m, edge_m, hidden_m, known, found)]
+    return found[:, :2], found[:, 2].astype(np.float32)
+
+
+@rule
+def _find_edges(look: Look, clearance_m: np.ndarray, edge_m: np.ndarray) -> None:
+    """Adds the range at which the ground ends in each column."""
     for column in range(COLUMNS):
         ray = look.facing * unit(complex(1, ((column + 0.5) / COLUMNS * 2 - 1) * look.half_view))
         range_m, room_m = 0.0, CELL_M
@@ -99,6 +77,11 @@ def _ranges(look: Look, clearance_m: np.ndarray, people: np.ndarray) -> tuple[np
             range_m += max(room_m, CELL_M / 2)
             room_m = sample(clearance_m, look.place + ray * range_m)[0]
         edge_m[column] += range_m
+
+
+@rule
+def _hide_behind(look: Look, people: np.ndarray, hidden_m: np.ndarray) -> None:
+    """Lowers the range beyond which nothing shows, in each column that somebody covers."""
     for person in people:
         seen = (person - look.place) * look.facing.conjugate()
         if seen.real > BODY_M:
@@ -106,9 +89,42 @@ def _ranges(look: Look, clearance_m: np.ndarray, people: np.ndarray) -> tuple[np
             last = _column((seen.imag + BODY_M) / seen.real, look.half_view)
             for column in range(max(first, 0), min(last + 1, COLUMNS)):
                 hidden_m[column] = min(hidden_m[column], length(seen))
-    return edge_m, hidden_m
 
 
-@njit(cache=True)
+@rule
+def _score(
+    look: Look,
+    sheet: Sheet,
+    clearance_m: np.ndarray,
+    edge_m: np.ndarray,
+    hidden_m: np.ndarray,
+    known: np.ndarray,
+    found: np.ndarray,
+) -> int:
+    """Fills `found` with rows of (x, y, score), and returns how many."""
+    eye = (look.place - sheet.corner) * sheet.along.conjugate() * (1 / CELL_M)
+    to_view, count = sheet.along * look.facing.conjugate() * CELL_M, 0
+    for i in around(eye.real, look.far_m / CELL_M, known.shape[0]):
+        for j in around(eye.imag, look.far_m / CELL_M, known.shape[1]):
+            seen = (complex(i, j) - eye) * to_view
+            if seen.real < look.near_m or abs(seen.imag) >= seen.real * look.half_view:
+                continue
+            column, range_m = _column(seen.imag / seen.real, look.half_view), length(seen)
+            past_m = range_m - edge_m[column]
+            if range_m > hidden_m[column] or (past_m > BEHIND_M and not sheet.solid[i, j]):
+                continue
+            if past_m > look.smear_m[column]:
+                depth_m = -sample(clearance_m, look.place + seen * look.facing)[0]
+                if depth_m <= 0 or (depth_m > look.band_m[column] and not sheet.solid[i, j]):
+                    continue
+            score = WALKABLE * (1 - look.trust * sheet.doubt[i, j]) if past_m < 0 else 0.0
+            score = max(np.rint(score), sheet.least[i, j])
+            if not abs(score - known[i, j]) < 1:  # written so that an unseen cell, which is NaN, passes
+                found[count, 0], found[count, 1], found[count, 2] = i, j, score
+                count += 1
+    return count
+
+
+@rule
 def _column(tangent: float, half_view: float) -> int:
     return int(np.floor((tangent / half_view + 1) * (COLUMNS / 2 - 1e-6)))

@@ -44,7 +44,7 @@ class Cast(NamedTuple):
 
 def draw_cast(rng: Generator, site: Site, density: Density) -> Cast:
     roomy = site.places(room_m=0.75)
-    start = roomy[np.abs(roomy - site.start).argmin()]
+    start = roomy[np.abs(roomy - site.start).round(6).argmin()]  # no last bit may settle a tie
     spots = site.places(room_m=0.45, every=4)
     spots = spots[np.abs(spots - start) > 1.5]
     spots = spots + rng.uniform(-0.1, 0.1, (len(spots), 2)) @ [1, 1j]
@@ -56,7 +56,7 @@ def draw_cast(rng: Generator, site: Site, density: Density) -> Cast:
     leader, parties = np.searchsorted(party, party), party[-1] + 1
     rank = np.arange(count + 1) - leader
 
-    speed = rng.uniform(0.95, 1.45) + rng.uniform(-0.2, 0.2, (parties, 2)).sum(axis=1)
+    speed = rng.uniform(0.75, 1.45) + rng.uniform(-0.2, 0.2, (parties, 2)).sum(axis=1)
     speed[rng.random(parties) < 0.03] *= 1.8  # joggers
     speed[rng.random(parties) < rng.uniform(0, 0.35)] = 0
     pausing = rng.uniform(0.1, 0.4, parties) * (rng.random(parties) < 0.15)

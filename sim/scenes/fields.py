@@ -6,7 +6,8 @@ Positions and directions in a scene are complex numbers, x + iy in metres, so th
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
+
+from ...state.compiled import compiled, rule
 
 NODE_M = 0.2
 REACH_M = 1.6  # clearance is exact up to this far from an edge, on either side
@@ -25,18 +26,18 @@ class Box(NamedTuple):
     radius_m: float = 0.0
 
 
-@njit(cache=True)
+@rule
 def length(vector: complex) -> float:
     """Several times faster than `abs`, which guards against overflow."""
     return np.sqrt(vector.real**2 + vector.imag**2)
 
 
-@njit(cache=True)
+@rule
 def unit(vector: complex) -> complex:
     return vector * (1 / (length(vector) + 1e-9))
 
 
-@njit(cache=True)
+@rule
 def sample(field: np.ndarray, place: complex) -> tuple[float, complex]:
     """The bilinear value and its slope. Node [0, 0] is at the origin, and the edge's values hold beyond it."""
     x = min(max(place.real * (1 / NODE_M), 0.0), field.shape[0] - 1.001)
@@ -48,7 +49,7 @@ def sample(field: np.ndarray, place: complex) -> tuple[float, complex]:
     return low + (y - j) * (high - low), slope * (1 / NODE_M)
 
 
-@njit(cache=True)
+@rule
 def downhill(field: np.ndarray, place: complex) -> complex:
     """The direction in which a field falls, judged a stride away: in a door its slope only points across the gap."""
     here, way = sample(field, place)[0], 0j
@@ -57,38 +58,47 @@ def downhill(field: np.ndarray, place: complex) -> complex:
     return unit(way)
 
 
-@njit(cache=True)
-def depth_inside(boxes: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
-    """How far each node is inside the union of (N, 5) boxes; negative outside."""
-    depth = np.full(shape, -REACH_M)
+def depth_inside(boxes: list[Box], origin: complex, shape: tuple[int, int]) -> np.ndarray:
+    """How far each node of a grid is inside the union of the boxes; negative outside."""
+    depth, rows = np.full(shape, -REACH_M), np.array(boxes, complex).reshape(-1, 5)
+    rows[:, 0] -= origin
+    # Rounding keeps the last bits of a sine, which differ between processors, out of the fields.
+    compiled(_deepen)(depth, rows.round(6))
+    return depth
+
+
+@rule
+def _deepen(depth: np.ndarray, boxes: np.ndarray) -> None:
     for box in boxes:
         centre, along = box[0], box[3]
         half_length, half_width, radius = box[1].real / 2, box[2].real / 2, box[4].real
         span_x = abs(along.real) * half_length + abs(along.imag) * half_width + radius + REACH_M
         span_y = abs(along.imag) * half_length + abs(along.real) * half_width + radius + REACH_M
-        for i in _nodes_within(centre.real, span_x, shape[0]):
-            for j in _nodes_within(centre.imag, span_y, shape[1]):
+        for i in around(centre.real / NODE_M, span_x / NODE_M, depth.shape[0]):
+            for j in around(centre.imag / NODE_M, span_y / NODE_M, depth.shape[1]):
                 local = (complex(i, j) * NODE_M - centre) * along.conjugate()
                 past_x, past_y = abs(local.real) - half_length, abs(local.imag) - half_width
                 outside = length(complex(past_x, past_y)) if min(past_x, past_y) > 0 else max(past_x, past_y)
                 depth[i, j] = max(depth[i, j], min(radius - outside, REACH_M))
-    return depth
 
 
-@njit(cache=True)
-def _nodes_within(middle_m: float, span_m: float, count: int) -> range:
-    return range(max(int((middle_m - span_m) / NODE_M), 0), min(int((middle_m + span_m) / NODE_M) + 2, count))
+@rule
+def around(middle: float, span: float, count: int) -> range:
+    """The indices, of `count`, that cover a span on either side of a fractional index."""
+    return range(max(int(middle - span), 0), min(int(middle + span) + 2, count))
 
 
-@njit(cache=True)
 def route_costs(clearance_m: np.ndarray, arrived: np.ndarray, comfort_m: float) -> np.ndarray:
-    """The cost of the best way from each node to the `arrived` ones: its length, and more within `comfort_m` of walls.
-
-    This solves the eikonal equation by fast sweeping. Unlike a search over neighbours, it favours no heading.
-    """
-    size_x, size_y = clearance_m.shape
+    """The cost of the best way from each node to the `arrived` ones: its length, and more where walls are close."""
     cost = np.where(arrived & (clearance_m > 0), 0.0, NO_ROUTE)
-    stale = cost > 0
+    compiled(_sweep)(cost, cost > 0, clearance_m, comfort_m)
+    return cost
+
+
+@rule
+def _sweep(cost: np.ndarray, stale: np.ndarray, clearance_m: np.ndarray, comfort_m: float) -> None:
+    """Solves the eikonal equation by fast sweeping. Unlike a search over neighbours, it favours no heading."""
+    size_x, size_y = cost.shape
     sweep, changed = 0, True
     while changed:
         changed = False
@@ -106,4 +116,3 @@ def route_costs(clearance_m: np.ndarray, arrived: np.ndarray, comfort_m: float) 
                     cost[i, j], changed = best, True
                     stale[i - 1, j] = stale[i + 1, j] = stale[i, j - 1] = stale[i, j + 1] = True
         sweep += 1
-    return cost

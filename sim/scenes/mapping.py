@@ -1,15 +1,15 @@
 """The map that the walker's camera builds up, with the flaws of one made from video."""
 
 import numpy as np
-from numba import njit
 from numpy.random import Generator
 
 from ...schemas import CELL_M, GroundMap
 from ...schemas.ground_map import WALKABLE
+from ...state.compiled import compiled, rule
 from ...state.fusion import MapFusion
 from .camera import COLUMNS, Look, Sheet, score_cells
 from .cast import WALKER
-from .fields import length
+from .fields import around, length
 from .walking import Walk
 
 FUSION_RATE = 0.5
@@ -60,8 +60,8 @@ def _draw_sheet(rng: Generator, walk: Walk, far_m: float, noise: float) -> tuple
     corner, shape = complex(*(low + 0.5)) * CELL_M, tuple(high - low + 1)
     least, goal_ground = np.zeros(shape), np.zeros(shape)
     for grid, every, radius_m, height in ((least, 1, TRAIL_M, TRAIL_SCORE), (goal_ground, 5, JITTER_M, 1.0)):
-        centres = trail[::-every] - corner
-        _stamp(grid, centres, np.full(len(centres), radius_m), np.full(len(centres), height), 0.0)
+        centres = trail[::every] - corner
+        compiled(_stamp)(grid, centres, np.full(len(centres), radius_m), np.full(len(centres), height), 0.0)
     return Sheet(start + corner * along, along, _false_patches(rng, shape, noise), least, goal_ground > 0), low
 
 
@@ -78,19 +78,19 @@ def _false_patches(rng: Generator, shape: tuple[int, ...], noise: float) -> np.n
     count = int(noise * PATCHES_PER_M2 * size_m.prod())
     doubt = np.zeros(shape)
     centres = rng.random((count, 2)) * size_m @ [1, 1j]
-    _stamp(doubt, centres, rng.uniform(0.2, 1.2, count), rng.uniform(0.4, 1.5, count) ** 2, 1.0)
+    compiled(_stamp)(doubt, centres, rng.uniform(0.2, 1.2, count), rng.uniform(0.4, 1.5, count) ** 2, 1.0)
     blotted = doubt > 0
     doubt[blotted] *= rng.uniform(0.4, 1.6, blotted.sum())
     return doubt
 
 
-@njit(cache=True)
+@rule
 def _stamp(grid: np.ndarray, centres: np.ndarray, radii_m: np.ndarray, heights: np.ndarray, fade: float) -> None:
     """Raise the grid to discs, each of which loses the share `fade` of its height towards its rim."""
     for disc in range(len(centres)):
         centre, radius = centres[disc] * (1 / CELL_M), radii_m[disc] / CELL_M
-        for i in range(max(int(centre.real - radius), 0), min(int(centre.real + radius) + 1, grid.shape[0])):
-            for j in range(max(int(centre.imag - radius), 0), min(int(centre.imag + radius) + 1, grid.shape[1])):
+        for i in around(centre.real, radius, grid.shape[0]):
+            for j in around(centre.imag, radius, grid.shape[1]):
                 out = length(complex(i, j) - centre) / radius
                 if out < 1:
                     grid[i, j] = max(grid[i, j], heights[disc] * (1 - fade * out))

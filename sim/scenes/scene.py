@@ -50,7 +50,7 @@ def draw_scene(seed: int, index: int, mix: Mix) -> Scene:
     while True:
         site = Site.of(LAYOUTS[layout](rng))
         cast = draw_cast(rng, site, crowd)
-        walk = walk_through(cast, site.clearance_m, site.routes, mix.seconds * FRAME_RATE_HZ)
+        walk = walk_through(cast, site, mix.seconds * FRAME_RATE_HZ)
         if _gets_on(walk.place[:, WALKER]):
             return Scene(layout, crowd, site, cast, walk, noise, reveal_map(rng, site.clearance_m, walk, noise))
 

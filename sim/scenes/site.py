@@ -30,13 +30,8 @@ class Site:
         origin = complex(corners.real.min(), corners.imag.min())
         shape = int(np.ptp(corners.real) / NODE_M) + 2, int(np.ptp(corners.imag) / NODE_M) + 2
 
-        def inside(boxes: list[Box]) -> np.ndarray:
-            # Rounding keeps the last bits of a sine, which differ between processors, out of the fields.
-            rows = np.array(boxes, complex).reshape(-1, 5) - [origin, 0, 0, 0, 0]
-            return depth_inside(rows.round(6), shape)
-
-        clearance_m = np.minimum(inside(plan.floor), -inside(plan.obstacles))
-        exits = [inside([way_out]) > 0 for way_out in plan.exits]
+        clearance_m = np.minimum(depth_inside(plan.floor, origin, shape), -depth_inside(plan.obstacles, origin, shape))
+        exits = [depth_inside([way_out], origin, shape) > 0 for way_out in plan.exits]
         routes = [route_costs(clearance_m, arrived, PERSON_COMFORT_M) for arrived in exits]
         routes[2:] = [route for route in routes[2:] if route[exits[0]].min() < BARRED_COST]
         routes += [route_costs(clearance_m, arrived, WALKER_COMFORT_M) for arrived in exits[:2]]
