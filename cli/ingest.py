@@ -1,9 +1,9 @@
 """`ingest` and `judge`."""
 
-from collections import Counter
+import os
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
-from pathlib import Path, PurePath
+from pathlib import Path
 from typing import Any
 
 import yaml
@@ -11,16 +11,16 @@ from rich.console import Console
 from tyro.conf import Positional
 
 from ..perception import WeightsError
-from ..pipeline.gates import NEEDS_INGEST, explain
+from ..pipeline.downloads import Downloading
 from ..pipeline.ledger import SettingsError, recorded_settings, rejudge
 from ..pipeline.settings import Settings, Stage
+from ..pipeline.sources import SourceError
 from ..pipeline.thresholds import Gates
-from ..schemas import Clip, DatasetError, DatasetWriter, open_dataset
+from ..schemas import DatasetError, DatasetWriter, RefusedError, open_dataset
 from ..workers import ingest as ingesting
-from ..workers.job import Job, ResourceError
+from ..workers.job import Job, Placement, ResourceError
 from .terminal import UsageError, complain, parse, print_table
-
-MOST_LISTED = 40  # clips in the closing table; `ls` lists them all
+from .verdicts import print_verdicts
 
 
 @dataclass(frozen=True)
@@ -28,19 +28,19 @@ class Ingest:
     """Turn videos into a dataset of episodes. The same command resumes, and adds any new sources."""
 
     sources: Positional[tuple[str, ...]]
-    """Video files, and folders to search for them."""
+    """Videos, folders to search for them, URLs, and lists of any of these."""
     out: str
     """The dataset: a path, or any URI that fsspec opens."""
     until: Stage = "shards"
     """Stop after this stage. A later run goes on from its cached results."""
     keep_rejected: bool = False
     """Run every stage on rejected clips too, and store what comes out."""
-    workers: int | None = None
-    """How many clips to work on at once. By default, as many as cores and memory allow."""
-    address: str | None = None
-    """A Ray cluster to join. By default a private one starts on this machine."""
+    dry_run: bool = False
+    """Say how many clips there are to make, how long they will take and how much disk, and stop."""
     config: Path | None = None
     """A YAML or JSON file of settings, by the names of their flags. Flags override it."""
+    placement: Placement = field(default_factory=Placement)
+    downloading: Downloading = field(default_factory=Downloading)
     settings: Settings = field(default_factory=Settings)
 
 
@@ -57,18 +57,19 @@ class Judge:
 def ingest(arguments: list[str]) -> int:
     # The first reading only finds the file and the dataset, which give the defaults for the second.
     given = parse(Ingest, "ingest", arguments)
-    defaults = Settings()
+    dataset, defaults = None, Settings()
     with suppress(DatasetError):
-        defaults = Settings(gates=recorded_settings(open_dataset(given.out).manifest).gates)
+        dataset = open_dataset(given.out)
+        defaults = Settings(gates=recorded_settings(dataset.manifest).gates)
     given = parse(Ingest, "ingest", arguments, replace(given, settings=_configured(defaults, given.config)))
-    if not given.sources or (given.workers is not None and given.workers < 1):
-        raise UsageError("name at least one source" if not given.sources else "--workers must be at least 1")
-
-    settings = _changed(Settings(), given.settings.flat(), "")
-    job = Job(given.sources, given.out, settings, given.until, given.keep_rejected, given.workers, given.address)
+    job = _job(given)
     try:
+        if given.dry_run:
+            work, failures = ingesting.dry_run(job, dataset)
+            print(work.describe(job.placement.workers or os.cpu_count() or 1))
+            return _report_failures(failures)
         report = ingesting.ingest(job, Console(stderr=True, markup=False, highlight=False, soft_wrap=True))
-    except (SettingsError, ResourceError) as error:
+    except (SettingsError, ResourceError, RefusedError) as error:
         raise UsageError(str(error)) from error
     except WeightsError as error:
         complain(str(error))
@@ -80,10 +81,8 @@ def ingest(arguments: list[str]) -> int:
         ]
         print_table(("source", "pixels", "seconds"), rows)
     else:
-        _print_verdicts(report.clips, settings.gates, len(report.failures))
-    for failure in report.failures:
-        complain(f"failed: {failure}")
-    return int(bool(report.failures))
+        print_verdicts(report.catalogue, job.settings.gates, len(report.failures))
+    return _report_failures(report.failures)
 
 
 def judge(arguments: list[str]) -> int:
@@ -93,8 +92,27 @@ def judge(arguments: list[str]) -> int:
     gates = _changed(recorded, asdict(given.gates), "").gates
     with DatasetWriter(given.dataset) as writer:
         rejudge(writer, gates)
-    _print_verdicts(list(writer.clips.values()), gates, 0)
+    print_verdicts(writer.catalogue, gates, 0)
     return 0
+
+
+def _job(given: Ingest) -> Job:
+    placement = given.placement
+    if not given.sources:
+        raise UsageError("name at least one source")
+    for name in ("workers", "cpus_per_worker", "patience_s"):
+        if getattr(placement, name) is not None and not getattr(placement, name) > 0:
+            raise UsageError(f"--{name.replace('_', '-')} must be more than 0")
+    if not 0 <= (placement.gpus_per_worker or 0) <= 1:
+        raise UsageError("--gpus-per-worker must be from 0 to 1: a worker uses one GPU, or a share of one")
+    settings = _changed(Settings(), given.settings.flat(), "")
+    return Job(given.sources, given.out, settings, given.until, given.keep_rejected, placement, given.downloading)
+
+
+def _report_failures(failures: list[SourceError]) -> int:
+    for failure in failures:
+        complain(f"failed: {failure}")
+    return int(bool(failures))
 
 
 def _configured(settings: Settings, config: Path | None) -> Settings:
@@ -115,31 +133,3 @@ def _changed(settings: Settings, values: dict[str, Any], origin: str) -> Setting
         return settings.changed(values)
     except ValueError as error:
         raise UsageError(f"{origin}{error}") from error
-
-
-def _print_verdicts(clips: list[Clip], gates: Gates, failed: int) -> None:
-    if len(clips) > MOST_LISTED:
-        print_table(("verdict", "clips"), Counter(", ".join(clip.reasons) or "kept" for clip in clips).most_common())
-    elif clips:
-        rows = [
-            (PurePath(clip.source).name, f"{clip.start_s:g}-{clip.end_s:g}", _verdict(clip, gates)) for clip in clips
-        ]
-        print_table(("source", "seconds", "verdict"), rows)
-    kept, waiting = sum(clip.accepted for clip in clips), sum(NEEDS_INGEST in clip.reasons for clip in clips)
-    print(
-        f"\n{kept} kept, {len(clips) - kept - waiting} rejected, {failed} failed"
-        + f", {waiting} to finish" * bool(waiting)
-    )
-
-
-def _verdict(clip: Clip, gates: Gates) -> str:
-    if NEEDS_INGEST in clip.reasons:
-        return f"unfinished: as far as {clip.measurements['last_stage']}"
-    if not clip.accepted:
-        return f"rejected: {explain(clip, gates)}"
-    if clip.origin != "video":
-        return "kept"
-    summary = (
-        "kept: {path_m:.0f} m walked, {people_near:.0f} people near, scale from {scale_source} \xb1{scale_spread:.0%}"
-    )
-    return summary.format_map(clip.measurements)

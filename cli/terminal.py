@@ -17,7 +17,10 @@ def parse(arguments_class: Callable[..., T], name: str, arguments: list[str], de
 
     options = (tyro.conf.OmitArgPrefixes, tyro.conf.FlagCreatePairsOff)
     given = {} if default is None else {"default": default}
-    return tyro.cli(arguments_class, prog=f"footfall {name}", args=arguments, config=options, **given)
+    try:
+        return tyro.cli(arguments_class, prog=f"footfall {name}", args=arguments, config=options, **given)
+    except ValueError as error:  # from a dataclass that checks its own fields
+        raise UsageError(str(error)) from error
 
 
 def printable(text: str) -> str:

@@ -3,12 +3,18 @@
 import hashlib
 import zlib
 from typing import Any, TypeVar
+from urllib.parse import unquote
 
-import fsspec
 import msgspec
 import numpy as np
 
+from .sources import locate
+
 T = TypeVar("T")
+
+
+class CacheError(Exception):
+    """The dataset's storage is full or out of reach, which is no fault of the clip in hand."""
 
 
 def key_of(*parts: object) -> str:
@@ -19,8 +25,8 @@ class Cache:
     """Holds dataclasses of arrays and plain values. Reading an entry never runs code."""
 
     def __init__(self, dataset: str) -> None:
-        self._files, root = fsspec.url_to_fs(dataset)
-        self._root = f"{root}/cache"
+        self._files, root = locate(dataset)
+        self._root, self._name = f"{root.rstrip('/')}/cache", unquote(dataset)
 
     def get(self, shelf: str, key: str, kind: type[T]) -> T | None:
         """None if it is not there, or was cut short by a crash or a full disk."""
@@ -29,11 +35,16 @@ class Cache:
             return msgspec.msgpack.decode(packed, type=kind, dec_hook=_unpack_array)
         except (FileNotFoundError, zlib.error, msgspec.DecodeError):
             return None
+        except Exception as error:  # file systems share no narrower base
+            raise CacheError(f"{self._name} cannot be read: {error}") from error
 
     def put(self, shelf: str, key: str, value: object) -> None:
-        self._files.makedirs(f"{self._root}/{shelf}", exist_ok=True)
-        packed = msgspec.msgpack.encode(value, enc_hook=_pack_array)
-        self._files.pipe_file(f"{self._root}/{shelf}/{key}", zlib.compress(packed, 1))
+        packed = zlib.compress(msgspec.msgpack.encode(value, enc_hook=_pack_array), 1)
+        try:
+            self._files.makedirs(f"{self._root}/{shelf}", exist_ok=True)
+            self._files.pipe_file(f"{self._root}/{shelf}/{key}", packed)
+        except Exception as error:
+            raise CacheError(f"{self._name} cannot be written: {error}") from error
 
 
 def _pack_array(array: np.ndarray | np.generic) -> object:

@@ -1,7 +1,8 @@
 """Cutting a video into clips, none of which spans an edit. Times here are ticks of 1 / FRAME_RATE_HZ."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -23,13 +24,17 @@ class Edits:
 
 
 def sections(video: Video) -> list[range]:
-    return [range(video.ticks)[start : start + SECTION_TICKS] for start in range(0, video.ticks, SECTION_TICKS)]
+    return [run[start : start + SECTION_TICKS] for run in video.wanted for start in range(0, len(run), SECTION_TICKS)]
 
 
-def find_shots(edits: Sequence[Edits]) -> list[range]:
-    cut, blended = np.concatenate([each.cut for each in edits]), np.concatenate([each.blended for each in edits])
-    borders = np.union1d(np.flatnonzero(cut | np.diff(blended, prepend=False)), [0, len(cut)]).tolist()
-    return [range(start, stop) for start, stop in zip(borders, borders[1:], strict=False) if not blended[start]]
+def find_shots(video: Video, edits: Mapping[range, Edits]) -> list[range]:
+    """From the edits in each of the video's sections."""
+    cut, usable = np.zeros(video.ticks, bool), np.zeros(video.ticks, bool)
+    for section, found in edits.items():
+        cut[section], usable[section] = found.cut, ~found.blended
+    cut[[run.start for run in video.wanted]] = True
+    borders = [*np.flatnonzero(cut | np.diff(usable, prepend=False)).tolist(), video.ticks]
+    return [range(start, stop) for start, stop in pairwise(borders) if usable[start]]
 
 
 def cut_clips(video: Video, shots: Sequence[range], cutting: Cutting, recipe: str) -> list[Clip]:
@@ -39,11 +44,10 @@ def cut_clips(video: Video, shots: Sequence[range], cutting: Cutting, recipe: st
     spans = [shot[start : start + length] for shot in shots for start in range(0, len(shot) - shortest + 1, length)]
     scraps = [shot for shot in shots if SHORTEST_LISTED_TICKS <= len(shot) < shortest]
     if not spans and not scraps:
-        scraps = [max(shots, key=len, default=range(video.ticks))]
-    return [
+        scraps = [max(shots, key=len, default=video.wanted[0])]
+    rows = [
         Clip(
             clip_id=f"{video.source_id}-{span.start * 1000 // FRAME_RATE_HZ:08d}",
-            source=video.name,
             source_id=video.source_id,
             start_s=span.start / FRAME_RATE_HZ,
             end_s=span.stop / FRAME_RATE_HZ,
@@ -56,6 +60,13 @@ def cut_clips(video: Video, shots: Sequence[range], cutting: Cutting, recipe: st
         for reason, group in ((NEEDS_INGEST, spans), (TOO_SHORT, scraps))
         for span in group
     ]
+    return [labelled(clip, video) for clip in rows]
+
+
+def labelled(clip: Clip, video: Video) -> Clip:
+    """With its video's name, city and licence, and the split that was given or that follows from them."""
+    facts = video.facts
+    return replace(clip, source=video.name, city=facts.city, licence=facts.licence, split=facts.split or "")
 
 
 def ticks_of(clip: Clip) -> range:

@@ -1,19 +1,24 @@
-"""The books of an ingest: which sources a dataset has, what is left to do, and recording what comes back.
+"""The books of an ingest: which sources a dataset has, under which settings, and what is left to do.
 
 The catalogue is the only record. A clip is listed as soon as it is cut, as needing ingest, so that resuming is just
 doing what the catalogue still asks for.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict, replace
-from typing import Any
+from typing import Any, get_args
 
-from ..schemas import Clip, DatasetWriter, Manifest
-from .clips import Edits, cut_clips, find_shots
+import msgspec
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ..schemas import DatasetWriter, Manifest
+from ..schemas.rows import Rows
+from .clips import Edits, cut_clips, find_shots, labelled
 from .gates import NEEDS_INGEST, TOO_SHORT, judge
 from .recipe import describe_models, recipe_of
 from .settings import Settings, Stage, comes_after
-from .sources import SourceError, Video, find_videos, identify
+from .sources import Video
 from .thresholds import Gates
 
 
@@ -26,93 +31,90 @@ def recorded_settings(manifest: Manifest) -> Settings:
     return Settings().changed({name: value for name, value in manifest.settings.items() if name in known})
 
 
-def recorded_video(manifest: Manifest, source_id: str) -> Video:
-    return Video(**manifest.sources[source_id])
+def recorded_videos(manifest: Manifest) -> dict[str, Video]:
+    """A dataset may have sources of other kinds too."""
+    return {key: msgspec.convert(each, Video) for key, each in manifest.sources.items() if "first_s" in each}
 
 
 def rejudge(writer: DatasetWriter, gates: Gates) -> None:
     """Record the thresholds, and give every clip the verdict that follows from them."""
-    writer.describe(settings=writer.manifest.settings | asdict(gates))
-    for clip in list(writer.clips.values()):
+    for clip in writer.clips.values():
         if (judged := judge(clip, gates, clip.complete)).reasons != clip.reasons:
             writer.update(judged)
+    writer.describe(settings=writer.manifest.settings | asdict(gates))
+
+
+def of_sources(catalogue: pa.Table, source_ids: Iterable[str]) -> pa.Table:
+    return catalogue.filter(pc.is_in(catalogue["source_id"], pa.array(list(source_ids), pa.string())))
+
+
+def unfinished(catalogue: pa.Table, until: Stage, keep_rejected: bool) -> pa.Table:
+    """The rows of the clips that have farther to go."""
+    if "last_stage" not in catalogue.column_names:
+        return catalogue[:0]
+    behind = [stage for stage in get_args(Stage) if comes_after("tracks" if until == "gates" else until, stage)]
+    verdict = pc.binary_join(catalogue["reasons"], "")
+    wanted = pc.not_equal(verdict, TOO_SHORT) if keep_rejected else pc.equal(verdict, NEEDS_INGEST)
+    return catalogue.filter(pc.and_(wanted, pc.is_in(catalogue["last_stage"], pa.array(behind, pa.string()))))
 
 
 class Ledger:
-    """videos: the sources of this run by id. failures: what could not be read or processed."""
+    def __init__(self, writer: DatasetWriter, settings: Settings) -> None:
+        self.writer, self.settings, self.recipe = writer, settings, recipe_of(settings)
+        self.known = recorded_videos(writer.manifest)
 
-    def __init__(self, writer: DatasetWriter, names: Iterable[str], settings: Settings) -> None:
-        self.writer, self.settings, self._recipe = writer, settings, recipe_of(settings)
-        self.videos: dict[str, Video] = {}
-        self.failures: list[SourceError] = []
-        for found in find_videos(names):
-            try:
-                self._admit(found)
-            except SourceError as error:
-                self.failures.append(error)
-        self.changes = self._adopt_settings()
-
-    @property
-    def clips(self) -> list[Clip]:
-        """Those of this run's sources."""
-        return [clip for clip in self.writer.clips.values() if clip.source_id in self.videos]
-
-    def uncut(self) -> list[Video]:
-        cut = {clip.source_id for clip in self.clips}
-        return [video for video in self.videos.values() if video.source_id not in cut]
-
-    def cut(self, video: Video, edits: Sequence[Edits]) -> None:
-        self._record(video)
-        for clip in cut_clips(video, find_shots(edits), self.settings.cutting, self._recipe):
-            self.writer.add(clip)
-
-    def unfinished(self, until: Stage, keep_rejected: bool) -> list[Clip]:
-        """The clips that have farther to go."""
-        goal = "tracks" if until == "gates" else until
-        return [
-            clip
-            for clip in self.clips
-            if TOO_SHORT not in clip.reasons
-            and (keep_rejected or NEEDS_INGEST in clip.reasons)
-            and comes_after(goal, str(clip.measurements["last_stage"]))
-        ]
-
-    def _admit(self, found: str | SourceError) -> None:
-        if isinstance(found, SourceError):
-            raise found
-        source_id = identify(found)
-        if source_id in self.videos:
-            return
-        if source_id in self.writer.manifest.sources:
-            self.videos[source_id] = replace(recorded_video(self.writer.manifest, source_id), location=found)
-        else:
-            from .video import probe  # a rerun that finds nothing new need not load a decoder
-
-            self.videos[source_id] = probe(found, source_id)
-
-    def _record(self, video: Video) -> None:
-        self.writer.describe(sources={video.source_id: asdict(video)})
-
-    def _adopt_settings(self) -> dict[str, tuple[Any, Any]]:
-        """Make these the dataset's settings, and return those that changed. Clips that others made are cut again."""
+    def adopt_settings(self, named: Mapping[str, Video]) -> str:
+        """Make these the dataset's settings, and say which changed. Clips that other settings made are cut again."""
         old, new = self.writer.manifest.settings, self.settings.flat()
-        changes = {name: (old[name], value) for name, value in new.items() if old.get(name, value) != value}
-        stale = [clip for clip in self.writer.clips.values() if clip.origin == "video" and clip.recipe != self._recipe]
-        if absent := sorted({clip.source for clip in stale if clip.source_id not in self.videos}):
+        changed = [name for name in new if old.get(name, new[name]) != new[name]]
+        changes = ", ".join(f"{name} {old[name]} (now {new[name]})" for name in changed)
+        rows = of_sources(self.writer.catalogue, self.known)
+        stale = rows.filter(pc.not_equal(rows["recipe"], self.recipe))
+        if absent := sorted(self.known[each].name for each in set(stale["source_id"].to_pylist()) - named.keys()):
             raise SettingsError(
-                f"The dataset was made with {describe_changes(changes) or 'another version of Footfall'}, and two kinds "
-                f"of clip must not mix. Keep to its settings, write another dataset, or name all of its sources so "
-                f"that all are made again. Not named: {', '.join(absent[:3])}{', ...' * (len(absent) > 3)}"
+                f"The dataset was made with {changes or 'other weights, or another version of Footfall'}, and two "
+                f"kinds of clip must not mix. Keep to its settings, write another dataset, or name all of its sources "
+                f"so that all are made again. Not named: {', '.join(absent[:3])}{', ...' * (len(absent) > 3)}"
             )
-        for clip in stale:
-            self.writer.remove(clip.clip_id)
-        for video in self.videos.values():
-            if video.source_id in self.writer.manifest.sources:
-                self._record(video)
+        self._forget_clips(set(stale["source_id"].to_pylist()))
+        if set(changed) & asdict(self.settings.gates).keys():
+            rejudge(self.writer, self.settings.gates)
         self.writer.describe(settings=old | new, models=self.writer.manifest.models | describe_models(self.settings))
-        rejudge(self.writer, self.settings.gates)
         return changes
 
+    def record(self, videos: Iterable[Video]) -> None:
+        """Note where each video now is and what is known of it, and bring its clips into line with that."""
+        news = {video.source_id: video for video in videos}
+        old = {source_id: self.known[source_id] for source_id in news.keys() & self.known.keys()}
+        self._forget_clips({source_id for source_id in old if _makings(old[source_id]) != _makings(news[source_id])})
+        relabelled = [key for key in old if (old[key].name, old[key].facts) != (news[key].name, news[key].facts)]
+        for clip in Rows(of_sources(self.writer.catalogue, relabelled)).values():
+            self.writer.update(labelled(clip, news[clip.source_id]))
+        self._describe(replace(video, cut_for=self.known.get(key, video).cut_for) for key, video in news.items())
 
-def describe_changes(changes: Mapping[str, tuple[Any, Any]]) -> str:
-    return ", ".join(f"{name} {old} (now {new})" for name, (old, new) in changes.items())
+    def uncut(self, source_ids: Iterable[str]) -> list[Video]:
+        return [self.known[each] for each in source_ids if self.known[each].cut_for != self.recipe]
+
+    def cut(self, video: Video, edits: Mapping[range, Edits]) -> None:
+        for clip in cut_clips(video, find_shots(video, edits), self.settings.cutting, self.recipe):
+            self.writer.add(clip)
+        self._describe([replace(video, cut_for=self.recipe)])
+
+    def waiting(self, source_ids: Iterable[str], until: Stage, keep_rejected: bool) -> pa.Table:
+        return unfinished(of_sources(self.writer.catalogue, source_ids), until, keep_rejected)
+
+    def _describe(self, videos: Iterable[Video]) -> None:
+        news = {video.source_id: video for video in videos if self.known.get(video.source_id) != video}
+        self.known |= news
+        self.writer.describe(sources={source_id: asdict(video) for source_id, video in news.items()})
+
+    def _forget_clips(self, source_ids: set[str]) -> None:
+        """The writer may commit at any step, so a video is marked as uncut before it loses a clip."""
+        self._describe([replace(self.known[each], cut_for="") for each in source_ids])
+        for clip_id in of_sources(self.writer.catalogue, source_ids)["clip_id"].to_pylist():
+            self.writer.remove(clip_id)
+
+
+def _makings(video: Video) -> tuple[Any, ...]:
+    """The facts that decide which clips a video gives, and what they become."""
+    return video.wanted, video.facts.focal_px, video.facts.camera_height_m

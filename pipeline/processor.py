@@ -1,6 +1,7 @@
 """What one worker does: search a section for edits, or take a clip through the stages."""
 
-from contextlib import suppress
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import nullcontext, suppress
 from dataclasses import replace
 
 import cv2
@@ -11,6 +12,7 @@ from .cache import Cache, key_of
 from .clips import Edits, ticks_of
 from .edits import find_edits
 from .episodes import build_episode
+from .frames import Frames
 from .gates import failed_gates, judge
 from .networks import Networks
 from .recipe import VERSION
@@ -25,6 +27,8 @@ class Processor:
     def __init__(self, dataset: str, settings: Settings, threads: int = 1) -> None:
         self._cache, self._settings, self._threads = Cache(dataset), settings, threads
         self._networks = Networks(settings, threads)
+        self._decoder = ThreadPoolExecutor(1)
+        self._prepared: dict[str, tuple[ClipRun, Future[Frames]]] = {}
         cv2.setNumThreads(threads)
         threadpool_limits(1, "blas")  # its sums would depend on the number of threads
 
@@ -37,11 +41,21 @@ class Processor:
         return edits
 
     def open(self, video: Video, clip: Clip) -> ClipRun:
-        return ClipRun(Sampler(video, self._threads), ticks_of(clip), self._settings, self._cache, self._networks)
+        facts = {"focal_px": video.facts.focal_px, "camera_height_m": video.facts.camera_height_m}
+        settings = self._settings.changed({name: value for name, value in facts.items() if value is not None})
+        return ClipRun(Sampler(video, self._threads), ticks_of(clip), settings, self._cache, self._networks)
+
+    def prepare(self, video: Video, clip: Clip, *_: object) -> None:
+        """Start decoding the clip that `process` will be given after the next, while the GPU is busy with that one."""
+        run = self.open(video, clip)
+        self._prepared[clip.clip_id] = run, self._decoder.submit(lambda: run.frames)
 
     def process(self, video: Video, clip: Clip, until: Stage, keep_rejected: bool) -> tuple[Clip, Episode | None]:
         """The clip with its measurements and verdict, and its episode if that is to be stored."""
-        run, gates = self.open(video, clip), self._settings.gates
+        run, decoded = self._prepared.pop(clip.clip_id, None) or (self.open(video, clip), None)
+        if decoded:
+            decoded.result()
+        gates = self._settings.gates
         measurements: Measurements = {}
         for step in run.steps:
             if comes_after(step.stage, until) or (failed_gates(measurements, gates) and not keep_rejected):
@@ -52,7 +66,7 @@ class Processor:
         if until == "shards" and (keep_rejected or not rejected):
             measurements["last_stage"] = until
             # A rejected clip's geometry may be too wild for the format, and then there is nothing to keep.
-            with suppress(ValueError) if rejected else suppress():
+            with suppress(ValueError) if rejected else nullcontext():
                 parts = run.result(Detections), run.result(Ground), run.result(Map), run.result(Tracks)
                 episode = build_episode(clip.clip_id, *parts)
         return judge(replace(clip, measurements=measurements), gates, episode is not None), episode

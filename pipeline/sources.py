@@ -1,9 +1,8 @@
-"""Finding the videos that the user means, and knowing each by its content."""
+"""A source: a video that is known by its content, with all that is known about it."""
 
 import hashlib
 import os
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO
 
@@ -30,10 +29,30 @@ class SourceError(Exception):
 
 
 @dataclass(frozen=True)
-class Video:
-    """What probing found."""
+class Facts:
+    """What a list of sources, or a video's site, says about it."""
 
-    location: str
+    url: str | None = None
+    title: str | None = None
+    channel: str | None = None
+    city: str | None = None
+    split: str | None = None
+    licence: str | None = None
+    focal_px: float | None = None
+    camera_height_m: float | None = None
+    spans: tuple[tuple[float, float | None], ...] = ()  # the stretches to ingest, in seconds; None runs to the end
+    downloads: tuple[str, ...] = ()  # the keys of the URLs that gave this video
+
+    def merged(self, later: "Facts") -> "Facts":
+        """Later values replace earlier ones, and silence changes nothing. Stretches only ever add up."""
+        values = vars(self) | {name: value for name, value in vars(later).items() if value is not None}
+        lists = {name: tuple(dict.fromkeys(vars(self)[name] + vars(later)[name])) for name in ("spans", "downloads")}
+        return Facts(**values | lists)
+
+
+@dataclass(frozen=True)
+class Video:
+    location: str  # an absolute path or a URI
     source_id: str
     width: int  # as stored
     height: int
@@ -41,16 +60,29 @@ class Video:
     quarter_turns: int  # anticlockwise, to stand it upright
     first_s: float  # the first frame's timestamp
     duration_s: float
+    facts: Facts = field(default_factory=Facts, kw_only=True)
+    cut_for: str = field(default="", kw_only=True)  # the recipe for which all its clips are in the catalogue
 
     @property
     def name(self) -> str:
-        """The location as text that any table can hold, whatever encoding the file's name is in."""
-        return os.fsencode(self.location).decode(errors="replace")
+        """Where it came from, as text that any table can hold, whatever encoding the file's name is in."""
+        return self.facts.url or os.fsencode(self.location).decode(errors="replace")
 
     @property
     def ticks(self) -> int:
         """How many frames it has at FRAME_RATE_HZ."""
         return max(1, round(self.duration_s * FRAME_RATE_HZ))
+
+    @property
+    def wanted(self) -> list[range]:
+        """The ticks to ingest, as runs that do not overlap."""
+        runs: list[range] = []
+        for start_s, end_s in sorted(self.facts.spans or [(0.0, None)], key=lambda span: span[0]):
+            run = range(self.ticks)[round(start_s * FRAME_RATE_HZ) : end_s and round(end_s * FRAME_RATE_HZ)]
+            if runs and run.start < runs[-1].stop:
+                run = range(runs[-1].start, max(runs.pop().stop, run.stop))
+            runs += [run] if run else []
+        return runs
 
     @property
     def upright_size(self) -> tuple[int, int]:
@@ -63,43 +95,29 @@ class Video:
         return (self.height, width) if self.quarter_turns % 2 else (width, self.height)
 
 
+def locate(location: str) -> tuple[fsspec.AbstractFileSystem, str]:
+    """An absolute path is local whatever characters it holds. Anything else is a URI."""
+    return (fsspec.filesystem("file"), location) if Path(location).is_absolute() else fsspec.url_to_fs(location)
+
+
 def open_file(location: str) -> IO[bytes]:
-    """A local path, whatever characters it holds, or a URI. Only the parts that are read are fetched."""
-    if Path(location).is_absolute():
-        return Path(location).open("rb")
-    files, path = fsspec.url_to_fs(location)
-    return files.open(path, "rb", block_size=READ_BYTES)
-
-
-def find_videos(names: Iterable[str]) -> Iterator[str | SourceError]:
-    """The files that the names stand for: a file itself, or the videos anywhere in a folder."""
-    for name in names:
-        path = Path(name).expanduser().absolute()
-        if not path.is_dir():
-            yield str(path)
-            continue
-        found = [
-            str(file)
-            for file in sorted(path.rglob("*"))
-            if file.suffix.lower() in VIDEO_SUFFIXES
-            and not file.is_dir()
-            and not any(part.startswith(".") for part in file.relative_to(path).parts)
-        ]
-        yield from found or [SourceError(name, "this folder holds no videos")]
+    """Only the parts that are read are fetched."""
+    files, path = locate(location)
+    return Path(path).open("rb") if path == location else files.open(path, "rb", block_size=READ_BYTES)
 
 
 def identify(location: str) -> str:
     """A hash of the file's size and of blocks spread through it, which takes no longer for a longer video."""
-    path = Path(location)
+    files, path = locate(location)
     try:
-        size = path.stat().st_size
-        if not path.is_file() or not size:
-            raise SourceError(location, "the file is empty" if path.is_file() else "it is not a file")
+        if not (size := files.size(path)):
+            raise SourceError(location, "the file is empty")
         digest = hashlib.sha256(size.to_bytes(8))
-        with path.open("rb") as file:
-            for block in range(SAMPLED_BLOCKS):
-                file.seek(max(size - BLOCK_BYTES, 0) * block // (SAMPLED_BLOCKS - 1))
-                digest.update(file.read(BLOCK_BYTES))
+        for block in range(SAMPLED_BLOCKS):
+            start = max(size - BLOCK_BYTES, 0) * block // (SAMPLED_BLOCKS - 1)
+            digest.update(files.cat_file(path, start=start, end=start + BLOCK_BYTES))
+    except FileNotFoundError as error:
+        raise SourceError(location, "there is no such file") from error
     except OSError as error:
         raise SourceError(location, error.strerror or str(error)) from error
     return digest.hexdigest()[:16]

@@ -4,7 +4,7 @@ import numpy as np
 
 from ..schemas import Clip, Dataset
 from ..schemas.ground_map import WALKABLE
-from .ledger import recorded_settings, recorded_video
+from .ledger import recorded_settings, recorded_videos
 from .processor import Processor
 from .results import Walkability
 from .sources import SourceError, identify
@@ -15,7 +15,7 @@ def fetch_still(dataset: Dataset, clip: Clip, frame: int) -> tuple[int, np.ndarr
 
     No network runs. If the cache has no masks, it is `frame` itself with none.
     """
-    video = recorded_video(dataset.manifest, clip.source_id)
+    video = recorded_videos(dataset.manifest)[clip.source_id]
     if identify(video.location) != clip.source_id:
         raise SourceError(video.location, "it is no longer the video that was ingested")
     run = Processor(dataset.path, recorded_settings(dataset.manifest)).open(video, clip)

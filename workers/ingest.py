@@ -1,32 +1,55 @@
 """Ingest, from the names of sources to a dataset and a report."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+import pyarrow as pa
+import pyarrow.compute as pc
 from rich.console import Console
 
-from ..pipeline.ledger import Ledger, describe_changes
+from ..pipeline.gathering import Gathering
+from ..pipeline.ledger import Ledger, of_sources, recorded_videos, unfinished
+from ..pipeline.recipe import recipe_of
 from ..pipeline.sources import SourceError, Video
-from ..schemas import Clip, DatasetWriter
+from ..schemas import Dataset, DatasetWriter
 from .environment import keep_quiet
+from .estimate import Estimate, estimate
 from .job import Job
 
 
 @dataclass(frozen=True)
 class Report:
     videos: list[Video]
-    clips: list[Clip]  # of those videos, whether this run made them or an earlier one
+    catalogue: pa.Table  # the rows of those videos, whether this run made them or an earlier one
     failures: list[SourceError]
 
 
 def ingest(job: Job, console: Console) -> Report:
     """Ray starts only if there is work to do. Whatever has finished is committed, however the run ends."""
-    keep_quiet(local=job.address is None)
+    keep_quiet(local=job.placement.address is None)
     with DatasetWriter(job.dataset) as writer:
-        ledger = Ledger(writer, job.sources, job.settings)
-        if ledger.changes:
-            console.print(f"Settings changed: {describe_changes(ledger.changes)}")
-        if job.until != "probe" and (ledger.uncut() or ledger.unfinished(job.until, job.keep_rejected)):
-            from .run import run_on_ray
+        ledger = Ledger(writer, job.settings)
+        sources = Gathering(job.sources, ledger.known, job.downloading)
+        if changes := ledger.adopt_settings(sources.videos):
+            console.print(f"Settings changed: {changes}")
+        ledger.record(sources.videos.values())
+        with console.status("Downloading"):
+            uncut = [video.source_id for video in ledger.uncut(sources.videos)]
+            waiting = ledger.waiting(sources.videos, job.until, job.keep_rejected)
+            sources.download(needed=uncut + pc.unique(waiting["source_id"]).to_pylist())
+        ledger.record(sources.videos.values())
 
-            run_on_ray(job, ledger, console)
-    return Report(list(ledger.videos.values()), ledger.clips, ledger.failures)
+        if job.until != "probe" and (ledger.uncut(sources.videos) or len(waiting)):
+            from .run import Run
+
+            Run(replace(job, dataset=writer.path), ledger, sources, console).go()
+    return Report(list(sources.videos.values()), of_sources(writer.catalogue, sources.videos), sources.failures)
+
+
+def dry_run(job: Job, dataset: Dataset | None) -> tuple[Estimate, list[SourceError]]:
+    """What `ingest` would have to do. Nothing is written or downloaded."""
+    sources = Gathering(job.sources, recorded_videos(dataset.manifest) if dataset is not None else {}, job.downloading)
+    recipe = recipe_of(job.settings) if dataset is not None else None
+    uncut = [video for video in sources.videos.values() if video.cut_for != recipe]
+    cut = sources.videos.keys() - {video.source_id for video in uncut}
+    rows = None if dataset is None else unfinished(of_sources(dataset.catalogue, cut), job.until, job.keep_rejected)
+    return estimate(job.settings, uncut, rows, sources.remotes), sources.failures

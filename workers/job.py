@@ -1,8 +1,10 @@
 """What the user asked ingest to do."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
 
+from ..pipeline.downloads import Downloading
 from ..pipeline.settings import Settings, Stage
 
 
@@ -11,11 +13,36 @@ class ResourceError(Exception):
 
 
 @dataclass(frozen=True)
+class Placement:
+    workers: int | None = None
+    """How many clips to work on at once. By default, as many as the machines that are up can hold."""
+    address: str | None = None
+    """A Ray cluster to join, from one of its nodes. By default a private one starts on this machine."""
+    cpus_per_worker: float = 1.0
+    """Cores for each worker."""
+    gpus_per_worker: float | None = None
+    """GPUs for each worker. By default the paper profile takes one, and light shares any that there are."""
+    accelerator_type: str | None = None
+    """Use only GPUs of this type, by Ray's name for it, such as A100."""
+    node_wait_s: float = 15.0
+    """How long to wait when no node can hold a worker and none is being started."""
+    patience_s: float = 1800.0
+    """A clip that takes longer than this has hung."""
+
+
+def stage_processor(dataset: str, settings: Settings, threads: int) -> Any:
+    from ..pipeline.processor import Processor  # only workers need the stages' libraries
+
+    return Processor(dataset, settings, threads)
+
+
+@dataclass(frozen=True)
 class Job:
     sources: Sequence[str]
     dataset: str
-    settings: Settings
+    settings: Settings = field(default_factory=Settings)
     until: Stage = "shards"
     keep_rejected: bool = False
-    workers: int | None = None
-    address: str | None = None
+    placement: Placement = field(default_factory=Placement)
+    downloading: Downloading = field(default_factory=Downloading)
+    processor: Callable[[str, Settings, int], Any] = stage_processor  # each worker calls it once

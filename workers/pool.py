@@ -1,80 +1,156 @@
-"""Ray actors that each hold a processor, and handing tasks to whichever is free."""
+"""Ray actors that each hold a processor, and handing tasks to whichever is free.
+
+Ray restarts an actor that dies. Its task is not left to wait for that, as with Ray's own retries, but goes to the next
+free worker: the node may be a spot instance that never comes back.
+"""
 
 import faulthandler
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+import time
+from collections import deque
+from collections.abc import Generator, Iterable, Iterator
+from dataclasses import dataclass, replace
+from queue import Queue
+from threading import Event, Thread
 from typing import Any
 
 import ray
 from ray.exceptions import RayError, RayTaskError
 
-from ..pipeline.settings import Settings
-from .cluster import Layout
+from ..pipeline.cache import CacheError
+from .driver_files import mount
+from .job import Job
+from .layout import Layout, NodeWatch
 
-TRIES = 3  # for a task whose worker dies under it
-PATIENCE_S = 3600  # a task that takes longer has hung
+TRIES = 3
+STORAGE_PAUSE_S = 3.0
+WAITING_RESULTS = 512  # workers carry on while the driver packs a shard
 
 
 @dataclass(frozen=True)
 class Task:
     method: str  # of `Processor`
     arguments: tuple[Any, ...]
+    tries: int = 0  # so far
 
 
 class Worker:
-    def __init__(self, dataset: str, settings: Settings, threads: int) -> None:
-        from ..pipeline.processor import Processor  # only workers need the stages' libraries
-
-        self._processor = Processor(dataset, settings, threads)
+    def __init__(self, job: Job, threads: int, file_server: Any) -> None:
+        mount(file_server)
+        self._processor = job.processor(job.dataset, job.settings, threads)
+        self._patience_s = job.placement.patience_s
 
     def ready(self) -> None:
-        """Answers once the worker has started."""
+        """Answers once the worker has started, or started again."""
 
-    def run(self, task: Task) -> Any:
-        # A hang becomes a death, which Ray knows how to retry.
-        faulthandler.dump_traceback_later(PATIENCE_S, exit=True)
+    def run(self, task: Task, following: Task | None) -> Any:
+        faulthandler.dump_traceback_later(self._patience_s, exit=True)  # a hang becomes a death, even in native code
         try:
+            if following:
+                self._processor.prepare(*following.arguments)
             return getattr(self._processor, task.method)(*task.arguments)
+        except CacheError:
+            time.sleep(STORAGE_PAUSE_S * (TRIES - 1 - task.tries))
+            raise
         finally:
             faulthandler.cancel_dump_traceback_later()
 
 
 class Pool:
-    def __init__(self, layout: Layout, dataset: str, settings: Settings) -> None:
-        actor = ray.remote(Worker).options(
-            num_cpus=layout.cpus, num_gpus=layout.gpus, max_restarts=-1, max_task_retries=TRIES - 1
-        )
-        self._actors: list[Any] = [actor.remote(dataset, settings, layout.threads) for _ in range(layout.workers)]
+    def __init__(self, job: Job, layout: Layout, file_server: Any = None) -> None:
+        needs = {"num_cpus": layout.cpus, "num_gpus": layout.gpus, "accelerator_type": layout.accelerator_type}
+        actor = ray.remote(Worker).options(max_restarts=-1, **needs)
+        self._actors: list[Any] = [actor.remote(job, layout.threads, file_server) for _ in range(layout.workers)]
+        self._watch = NodeWatch(layout, job)
 
-    def map(self, tasks: Iterable[Task]) -> Iterator[tuple[Task, Any]]:
-        """Each task with its result, or the exception that ended it, as they finish.
+    def map(self, tasks: Iterable[Task], count: int, prepare: bool = False) -> Generator[tuple[Task, Any], None, None]:
+        """Each of `count` tasks with its result, or the exception that ended it, as they finish.
 
-        A worker holds one task at a time, and none before it has started, so no task waits behind another.
+        With `prepare`, each worker is told its next task in advance. Close the iterator to stop early.
         """
-        waiting, unfinished = iter(tasks), 0
-        upcoming = next(waiting, None)
-        busy: dict[ray.ObjectRef, tuple[Any, Task | None]] = {
-            actor.ready.remote(): (actor, None) for actor in self._actors
-        }
-        while upcoming or unfinished:
-            [answer], _ = ray.wait(list(busy))
-            actor, finished = busy.pop(answer)
-            if finished is None:
-                ray.get(answer)
-            if upcoming:
-                busy[actor.run.remote(upcoming)] = actor, upcoming
-                upcoming, unfinished = next(waiting, None), unfinished + 1
-            if finished:
-                unfinished -= 1
-                yield finished, _outcome(answer)
+        results: Queue[tuple[Task, Any] | BaseException] = Queue(WAITING_RESULTS)
+        stop = Event()
+
+        def dispatch() -> None:
+            try:
+                for result in _Round(self._actors, iter(tasks), count, prepare).run(self._watch, stop):
+                    results.put(result)
+            except BaseException as error:
+                results.put(error)
+
+        thread = Thread(target=dispatch, daemon=True)
+        thread.start()
+        try:
+            for _ in range(count):
+                if isinstance(result := results.get(), BaseException):
+                    raise result
+                yield result
+        finally:
+            stop.set()
+            while thread.is_alive():
+                if not results.empty():
+                    results.get()
+                thread.join(0.01)
 
 
-def _outcome(answer: ray.ObjectRef) -> Any:
-    try:
-        return ray.get(answer)
-    except RayTaskError as error:
-        return error.cause
-    except RayError as error:
-        return RuntimeError(
-            f"its worker crashed, hung or ran out of memory in each of {TRIES} tries ({type(error).__name__})"
-        )
+class _Round:
+    """One pass of the workers over some tasks. A worker is given none before it has started."""
+
+    def __init__(self, actors: list[Any], tasks: Iterator[Task], count: int, prepare: bool) -> None:
+        self._tasks, self._unassigned, self._unfinished = tasks, count, count
+        self._spare = len(actors) if prepare else count  # with fewer tasks left than this, none is reserved
+        self._again: deque[Task] = deque()
+        self._idle: list[Any] = []
+        self._reserved: dict[Any, Task] = {}
+        self._calls: dict[ray.ObjectRef, tuple[Any, Task | None]] = {}
+        for actor in actors:
+            self._await(actor)
+
+    def run(self, watch: NodeWatch, stop: Event) -> Iterator[tuple[Task, Any]]:
+        while self._unfinished and not stop.is_set():
+            answers, _ = ray.wait(list(self._calls), timeout=0.5)
+            if not answers:
+                watch.check()
+            for answer in answers:
+                yield from self._settle(answer, *self._calls.pop(answer))
+            while self._idle and (self._idle[-1] in self._reserved or self._unassigned):
+                self._assign(self._idle.pop())
+
+    def _await(self, actor: Any) -> None:
+        self._calls[actor.ready.options(max_task_retries=-1).remote()] = actor, None
+
+    def _take(self) -> Task:
+        self._unassigned -= 1
+        return self._again.popleft() if self._again else next(self._tasks)
+
+    def _put_back(self, task: Task) -> None:
+        self._unassigned += 1
+        self._again.append(task)
+
+    def _assign(self, actor: Any) -> None:
+        task = self._reserved.pop(actor, None) or self._take()
+        # A task that has been at a death runs with nothing beside it, so that only the guilty one is given up.
+        if self._unassigned > self._spare and not task.tries and not self._again:
+            self._reserved[actor] = self._take()
+        self._calls[actor.run.remote(task, self._reserved.get(actor))] = actor, task
+
+    def _settle(self, answer: ray.ObjectRef, actor: Any, task: Task | None) -> Iterator[tuple[Task, Any]]:
+        if task is None:
+            ray.get(answer)
+            self._idle.append(actor)
+            return
+        try:
+            outcome, retry = ray.get(answer), False
+            self._idle.append(actor)
+        except RayTaskError as error:
+            outcome, retry = error.cause, isinstance(error.cause, CacheError)
+            self._idle.append(actor)
+        except RayError:
+            outcome, retry = RuntimeError(f"its worker crashed, hung or ran out of memory {TRIES} times"), True
+            self._await(actor)
+            if actor in self._reserved:
+                self._put_back(self._reserved.pop(actor))
+        if retry and task.tries + 1 < TRIES:
+            self._put_back(replace(task, tries=task.tries + 1))
+        else:
+            self._unfinished -= 1
+            yield task, outcome

@@ -1,81 +1,105 @@
 """The part of ingest that runs on Ray: searching videos for edits, then processing their clips."""
 
-import math
 from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from contextlib import closing
+from dataclasses import replace
 from datetime import timedelta
+from typing import Any
 
+import pyarrow as pa
 from rich.console import Console
-from rich.filesize import decimal
 from rich.progress import MofNCompleteColumn, Progress
 
+from ..pipeline.cache import CacheError
 from ..pipeline.clips import Edits, sections
+from ..pipeline.gathering import Gathering
 from ..pipeline.ledger import Ledger
 from ..pipeline.recipe import fetch_weights
 from ..pipeline.settings import comes_after
-from ..pipeline.sources import SourceError
-from .cluster import lay_out, running_ray
+from ..pipeline.sources import SourceError, Video
+from ..schemas import DatasetError
+from ..schemas.rows import Rows
+from .driver_files import serve_files, through_driver
+from .estimate import estimate
 from .job import Job
+from .launch import running_ray
+from .layout import lay_out
 from .pool import Pool, Task
 
-# For the estimate before a run, per second of video, if all of it is kept.
-CORE_SECONDS = 2.0
-BYTES = 60_000
 
+class Run:
+    def __init__(self, job: Job, ledger: Ledger, sources: Gathering, console: Console) -> None:
+        self._job, self._ledger, self._sources, self._console = job, ledger, sources, console
 
-def run_on_ray(job: Job, ledger: Ledger, console: Console) -> None:
-    if comes_after(job.until, "motion"):
-        fetch_weights(job.settings)
-    cutting, waiting = job.settings.cutting, ledger.unfinished(job.until, job.keep_rejected)
-    uncut_s = [video.duration_s for video in ledger.uncut()]
-    clips = len(waiting) + sum(math.floor(each / cutting.clip_seconds + 1 - cutting.shortest_share) for each in uncut_s)
-    video_s = sum(uncut_s) + sum(clip.end_s - clip.start_s for clip in waiting)
+    def go(self) -> None:
+        job = self._job
+        if comes_after(job.until, "motion"):
+            fetch_weights(job.settings)
+        work = estimate(job.settings, self._ledger.uncut(self._sources.videos), self._waiting())
+        with running_ray(job.placement.address):
+            layout = lay_out(job, work.clips)
+            self._console.print(work.describe(layout.workers))
+            locations = [video.location for video in self._sources.videos.values()]
+            server = serve_files(locations, job.dataset) if job.placement.address else None
+            self._pool = Pool(replace(job, sources=(), dataset=self._reachable(job.dataset)), layout, server)
+            self._cut()
+            self._process(prepare=layout.gpus > 0)
 
-    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-    with running_ray(job.address):
-        layout = lay_out(job.workers, clips)
-        console.print(
-            f"{timedelta(seconds=round(video_s))} of video, about {clips} clips, on {layout.workers} workers. Expect up "
-            f"to {timedelta(seconds=round(CORE_SECONDS * video_s / layout.workers))} and {decimal(int(BYTES * video_s))}."
+    def _cut(self) -> None:
+        uncut = self._ledger.uncut(self._sources.videos)
+        tasks = [Task("scan", (self._sent(video), section)) for video in uncut for section in sections(video)]
+        found: dict[str, dict[range, Edits]] = defaultdict(dict)
+        for (sent, section), edits in self._map("sections searched for cuts", tasks, len(tasks)):
+            video = self._sources.videos.get(sent.source_id)
+            if video and isinstance(edits, Exception):
+                self._fail(self._sources.videos.pop(video.source_id), "", edits)
+            elif video:
+                found[video.source_id][section] = edits
+                if len(found[video.source_id]) == len(sections(video)):
+                    self._ledger.cut(video, found.pop(video.source_id))
+        self._ledger.writer.commit()
+
+    def _process(self, prepare: bool) -> None:
+        waiting, job = self._waiting(), self._job
+        sent = {source_id: self._sent(video) for source_id, video in self._sources.videos.items()}
+        tasks = (
+            Task("process", (sent[clip.source_id], clip, job.until, job.keep_rejected))
+            for clip in Rows(waiting).values()
         )
-        pool = Pool(layout, job.dataset, job.settings)
-        with Progress(*columns, console=console, transient=True, speed_estimate_period=3600) as progress:
-            _cut(ledger, pool, progress)
-            _process(job, ledger, pool, progress)
+        for (_, clip, *_), outcome in self._map("clips", tasks, len(waiting), prepare):
+            if isinstance(outcome, Exception):
+                self._fail(self._sources.videos[clip.source_id], f"the clip at {clip.start_s:g} s: ", outcome)
+            else:
+                self._ledger.writer.add(*outcome)
 
+    def _map(self, what: str, tasks: Iterable[Task], count: int, prepare: bool = False) -> Iterator[tuple[Any, Any]]:
+        """The arguments and the outcome of each task, with a bar on a terminal and a line now and then in a log."""
+        columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+        progress = Progress(*columns, console=self._console, transient=True, speed_estimate_period=3600)
+        bar = progress.add_task(what.capitalize(), total=count)
+        with progress, closing(self._pool.map(tasks, count, prepare)) as outcomes:
+            for done, (task, outcome) in enumerate(outcomes, 1):
+                if isinstance(outcome, CacheError):
+                    raise DatasetError(f"{outcome}. What was finished is kept, and the same command carries on.")
+                yield task.arguments, outcome
+                progress.advance(bar)
+                if (
+                    not self._console.is_terminal
+                    and (left := progress.tasks[0].time_remaining)
+                    and done % (count // 100 + 1) == 0
+                ):
+                    self._console.print(f"{done}/{count} {what}, {timedelta(seconds=left)} left")
 
-def _cut(ledger: Ledger, pool: Pool, progress: Progress) -> None:
-    tasks = [Task("scan", (video, section)) for video in ledger.uncut() for section in sections(video)]
-    found: dict[str, dict[int, Edits]] = defaultdict(dict)
-    for task, edits in progress.track(pool.map(tasks), len(tasks), description="Finding cuts"):
-        video, section = task.arguments
-        if video.source_id not in ledger.videos:
-            continue
-        if isinstance(edits, Exception):
-            ledger.failures.append(_failure(video.location, "", edits))
-            del ledger.videos[video.source_id]
-            continue
-        found[video.source_id][section.start] = edits
-        if len(found[video.source_id]) == len(sections(video)):
-            ledger.cut(video, [each for _, each in sorted(found.pop(video.source_id).items())])
-    ledger.writer.commit()
+    def _waiting(self) -> pa.Table:
+        return self._ledger.waiting(self._sources.videos, self._job.until, self._job.keep_rejected)
 
+    def _reachable(self, location: str) -> str:
+        return through_driver(location) if self._job.placement.address else location
 
-def _process(job: Job, ledger: Ledger, pool: Pool, progress: Progress) -> None:
-    clips = ledger.unfinished(job.until, job.keep_rejected)
-    tasks = (Task("process", (ledger.videos[clip.source_id], clip, job.until, job.keep_rejected)) for clip in clips)
-    bar = progress.add_task("Making episodes", total=len(clips))
-    for done, (task, outcome) in enumerate(pool.map(tasks), 1):
-        video, clip, *_ = task.arguments
-        if isinstance(outcome, Exception):
-            ledger.failures.append(_failure(video.location, f"the clip at {clip.start_s:g} s: ", outcome))
-        else:
-            ledger.writer.add(*outcome)
-        progress.advance(bar)
-        if not progress.console.is_terminal and done % math.ceil(len(clips) / 100) == 0:
-            left = progress.tasks[-1].time_remaining
-            progress.console.print(f"{done}/{len(clips)} clips" + (f", {timedelta(seconds=left)} left" if left else ""))
+    def _sent(self, video: Video) -> Video:
+        return replace(video, location=self._reachable(video.location))
 
-
-def _failure(location: str, part: str, error: BaseException) -> SourceError:
-    cause = error.cause if isinstance(error, SourceError) else f"{type(error).__name__}: {error}"
-    return SourceError(location, part + cause)
+    def _fail(self, video: Video, part: str, error: Exception) -> None:
+        cause = error.cause if isinstance(error, SourceError) else f"{type(error).__name__}: {error}"
+        self._sources.failures.append(SourceError(video.name, part + cause))

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import cv2
 import numpy as np
+from scipy.ndimage import median_filter
 from scipy.spatial.distance import pdist
 
 from ..frames import Frames
@@ -56,6 +57,8 @@ def solve_camera(frames: Frames, people: Detections, optics: Optics) -> Geometry
 
     before, _ = adjustment.features.pairs(HALF_SECOND)
     holding = np.bincount(adjustment.features.frame[before], minlength=len(frames) - HALF_SECOND)
+    # Somebody who passes close sweeps the corners away for a moment, which does no harm. A frame with none does.
+    linking = np.bincount(adjustment.features.frame[adjustment.features.pairs(1)[0]], minlength=len(frames) - 1)
     near = bundle.inverse_depth[adjustment.corner[before]] > NEAR
     support = np.bincount(adjustment.features.frame[before[near]] + HALF_SECOND // 2, minlength=len(frames))
     errors = np.delete(np.linalg.norm(adjustment.reproject(bundle)[0], axis=1), adjustment.starts[:-1])
@@ -67,7 +70,7 @@ def solve_camera(frames: Frames, people: Detections, optics: Optics) -> Geometry
         _landmarks(bundle, adjustment),
         support,
         measurements={
-            "corners": holding.min(),
+            "corners": min(median_filter(holding, 3 * HALF_SECOND).min(), linking.min()),
             "reprojection_px": np.median(errors) if len(errors) else 0.0,
             "focal_px": bundle.lens.focal_px * frames.window.scale_y,
             "distortion": bundle.lens.distortion,

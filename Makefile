@@ -1,0 +1,92 @@
+# Every target does its own set-up. `make help` lists them.
+
+PYTHON ?= python3
+PROFILE ?= light
+EXTRAS ?=
+OUT ?= out
+DATASET ?= $(OUT)/dataset
+SAMPLE := $(OUT)/rendered_street.mp4
+SOURCES ?= $(SAMPLE)
+POLICY ?= orca
+WORKERS ?= 64
+ARGS ?=
+
+BIN := .venv/bin
+FOOTFALL := $(BIN)/footfall
+STAGES := probe clips motion people geometry ground walkability map tracks gates shards
+PACKAGES := $(patsubst %/__init__.py,%,$(wildcard */__init__.py))
+INGEST := $(FOOTFALL) ingest $(SOURCES) --out "$(DATASET)" --profile $(PROFILE)
+INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt
+
+.PHONY: help setup run test lint eval bench cluster-up cluster-ingest cluster-job cluster-down $(STAGES)
+
+help:
+	@grep -h '^## ' Makefile | cut -c4-
+
+## setup            Install into .venv. PROFILE=paper adds the paper's models.
+setup: .venv/$(PROFILE).installed $(EXTRAS:%=.venv/%.installed)
+
+$(BIN)/pip:
+	$(PYTHON) -m venv .venv
+
+.venv/light.installed: pyproject.toml constraints.txt | $(BIN)/pip
+	$(INSTALL) --editable .
+	@$(BIN)/python -c "import cv2" || { echo "OpenCV needs libGL: apt-get install libgl1 libglib2.0-0"; exit 1; }
+	@touch $@
+
+.venv/%.installed: .venv/light.installed
+	$(INSTALL) --editable ".[$*]"
+	$(if $(filter paper,$*),$(INSTALL) --no-deps --requirement requirements-paper.txt)
+	@touch $@
+
+$(SAMPLE): | setup
+	$(FOOTFALL) sample "$@"
+
+## run              Ingest SOURCES (by default a rendered street) into DATASET, and draw its clips.
+run: shards
+	$(FOOTFALL) picture "$(DATASET)" --out "$(OUT)/pictures"
+
+## probe ... shards Ingest as far as that stage, going on from what is cached.
+$(STAGES): setup $(filter $(SAMPLE),$(SOURCES))
+	$(INGEST) --until $@ $(ARGS)
+
+## eval             Drive POLICY through DATASET.
+eval: setup
+	$(FOOTFALL) eval $(POLICY) "$(DATASET)" $(ARGS)
+
+## bench            Measure ingest's accuracy and speed. FOOTFALL_TEST_DATA names the public data.
+bench: .venv/bench.installed
+	$(FOOTFALL) bench $(ARGS)
+
+## test             Lint, then run every test.
+test: lint .venv/paper.installed .venv/cluster.installed .venv/bench.installed
+	$(BIN)/pytest $(ARGS)
+
+# The folders install under one name, so mypy and import-linter are shown them through a link of that name.
+lint: .venv/dev.installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	@rm -rf build/types/footfall && mkdir -p build/types/footfall
+	@touch build/types/footfall/__init__.py && ln -s $(PACKAGES:%=../../../%) build/types/footfall
+	cd build/types && ../../$(BIN)/mypy --config-file ../../pyproject.toml --package footfall
+	cd build/types && ../../$(BIN)/lint-imports --config ../../pyproject.toml --no-cache
+
+## cluster-up       Start the cluster of cluster.yaml.
+cluster-up: .venv/cluster.installed
+	@! grep -n '^[^#]*CHANGE-ME' cluster.yaml || { echo "Fill these in first: see docs/cluster.md"; exit 2; }
+	$(BIN)/ray up cluster.yaml --disable-usage-stats
+
+## cluster-ingest   Ingest SOURCES into DATASET (a bucket) there, as a job that outlives this machine.
+cluster-ingest:
+	$(if $(findstring ://,$(DATASET)),,$(error DATASET must be on object storage, such as s3://bucket/walks))
+	$(MAKE) cluster-job JOB="ingest $(SOURCES) --out $(DATASET) --profile paper --address auto \
+		--accelerator-type A100 --cpus-per-worker 8 --workers $(WORKERS) $(ARGS)"
+
+## cluster-job      Submit any footfall command, given as JOB, in the same way.
+cluster-job: .venv/cluster.installed
+	$(BIN)/ray rsync-up cluster.yaml
+	$(BIN)/ray exec cluster.yaml "ray job submit --no-wait -- env --chdir ~/footfall footfall $(JOB)"
+
+## cluster-down     End the cluster. The dataset stays in its bucket.
+cluster-down: .venv/cluster.installed
+	$(BIN)/ray down cluster.yaml

@@ -1,0 +1,46 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from footfall.bench.street import Street, write_video
+from footfall.workers.environment import keep_quiet
+
+keep_quiet()
+
+
+@pytest.fixture(scope="session")
+def test_data():
+    """The folder of public videos and labels, which may not be shipped."""
+    if "FOOTFALL_TEST_DATA" not in os.environ:
+        pytest.skip("set FOOTFALL_TEST_DATA to the folder of public test data")
+    return Path(os.environ["FOOTFALL_TEST_DATA"])
+
+
+@pytest.fixture(scope="session")
+def street():
+    return Street(seed=3, size=(640, 360))
+
+
+@pytest.fixture(scope="session")
+def walk(street, tmp_path_factory):
+    """Eight seconds of the rendered street."""
+    path = tmp_path_factory.mktemp("walk") / "walk.mp4"
+    write_video(street, path, seconds=8)
+    return path
+
+
+@pytest.fixture(scope="session")
+def footfall():
+    """Runs the installed command, as a user would."""
+
+    def run(*arguments, status=0, prefix=(), **options):
+        command = [*prefix, Path(sys.executable).with_name("footfall"), *arguments]
+        done = subprocess.run(list(map(str, command)), capture_output=True, text=True, timeout=900, **options)
+        assert done.returncode == status, done.stdout + done.stderr
+        assert "Traceback" not in done.stderr
+        return done
+
+    return run

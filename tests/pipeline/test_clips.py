@@ -1,0 +1,46 @@
+import numpy as np
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from footfall.pipeline.clips import Edits, cut_clips, find_shots, sections, ticks_of
+from footfall.pipeline.settings import Cutting
+from footfall.pipeline.sources import Facts, Video
+
+
+def clips_of(seconds, cuts=(), blends=(), spans=()):
+    video = Video("/walk.mp4", "id", 640, 360, 1, 0, 0, seconds, facts=Facts(spans=spans))
+    edits = {each: Edits(np.isin(each, list(cuts)), np.isin(each, list(blends))) for each in sections(video)}
+    return cut_clips(video, find_shots(video, edits), Cutting(), "recipe")
+
+
+def spans_of(clips):
+    return [(clip.start_s, clip.end_s, *clip.reasons) for clip in clips]
+
+
+@settings(derandomize=True, deadline=None)
+@given(st.floats(0.1, 500), st.sets(st.integers(1, 5000), max_size=8), st.sets(st.integers(0, 5000), max_size=8))
+def test_no_clip_spans_an_edit_or_another_clip_and_no_video_vanishes(seconds, cuts, blends):
+    clips = clips_of(seconds, cuts, blends)
+
+    ticks = [tick for clip in clips for tick in ticks_of(clip)]
+    assert clips
+    assert len(ticks) == len(set(ticks))
+    for clip in (clip for clip in clips if clip.reasons == ("needs_ingest",)):
+        assert 120 <= len(ticks_of(clip)) <= 200
+        assert not cuts & set(ticks_of(clip)[1:])
+        assert not blends & set(ticks_of(clip))
+
+
+def test_what_is_left_of_a_shot_is_a_clip_only_if_it_is_long_enough():
+    assert spans_of(clips_of(68, cuts=[330, 380])) == [
+        (0, 20, "needs_ingest"),
+        (20, 33, "needs_ingest"),
+        (38, 58, "needs_ingest"),
+        (33, 38, "too_short"),
+    ]
+
+
+def test_overlapping_stretches_are_not_ingested_twice():
+    clips = clips_of(300, spans=((100, 130), (10, 30), (120, 140), (280, None)))
+
+    assert [clip.start_s for clip in clips] == [10, 100, 120, 280]

@@ -1,0 +1,35 @@
+from dataclasses import fields, replace
+
+from footfall.pipeline.gates import ROUNDS, explain, judge
+from footfall.pipeline.thresholds import Gates
+from footfall.schemas import Clip
+
+GATES = [gate for gates in ROUNDS for gate in gates]
+PASSING = {gate.measurement: getattr(Gates(), gate.threshold) for gate in GATES if not gate.dense}
+PASSING |= {"advance": 1.0, "camera_height_m": 1.5}
+
+
+def judged(measurements, has_episode=True, gates=Gates()):  # noqa: B008
+    return judge(Clip("clip", origin="video", measurements=measurements), gates, has_episode)
+
+
+def test_no_threshold_is_left_unread():
+    assert {gate.threshold for gate in GATES} == {field.name for field in fields(Gates)}
+
+
+def test_a_fault_is_not_reported_with_its_effects():
+    tripod = judged(PASSING | {"picture_motion_deg_s": 0.02, "passing_rate_hz": 0, "corners": 0, "top_speed_m_s": 40})
+
+    assert explain(tripod, Gates()) == "camera_fixed (picture_motion_deg_s 0.02 < 0.1)"
+
+
+def test_a_clip_that_was_stopped_early_and_now_passes_needs_ingest():
+    early = {"texture": 99, "picture_motion_deg_s": 0.02}
+
+    assert judged(early, False, replace(Gates(), min_picture_motion_deg_s=0.01)).reasons == ("needs_ingest",)
+    assert judged(PASSING, has_episode=False).reasons == ("needs_ingest",)
+    assert judged(PASSING).accepted
+
+
+def test_a_users_own_clip_is_not_judged():
+    assert judge(Clip("mine"), Gates(), has_episode=True).accepted

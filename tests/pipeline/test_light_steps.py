@@ -1,0 +1,212 @@
+"""The steps that follow detection, on the rendered street with boxes made from its truth."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy.spatial.transform import Rotation
+
+from footfall.pipeline.camera.stages import check_motion, solve_camera
+from footfall.pipeline.frames import Frames, Window
+from footfall.pipeline.gates import failed_gates
+from footfall.pipeline.ground.stage import find_ground
+from footfall.pipeline.lifting import lift_masks
+from footfall.pipeline.mapping import fuse_map
+from footfall.pipeline.people.link import link_people
+from footfall.pipeline.people.place import place_people
+from footfall.pipeline.people.track import track_people
+from footfall.pipeline.results import Detections, Evidence, Links, Walkability
+from footfall.pipeline.settings import Settings
+from footfall.pipeline.thresholds import Gates
+
+SETTINGS = Settings().resolved()
+WINDOW = Window(0, 0, 1, 1)
+TIME_S = np.arange(60) / 10
+
+
+def detections(rows):
+    frame, box = np.array([row[0] for row in rows], int), np.array([row[1] for row in rows], float).reshape(-1, 4)
+    sure = np.full(len(frame), 0.99)
+    return Detections(np.arange(0, 60, 2), frame, box, sure, sure < 0, np.full((len(frame), 4), 0.5), WINDOW)
+
+
+def boxes_in(view):
+    for person in np.unique(view.person[view.person >= 0]):
+        y, x = np.nonzero(view.person == person)
+        if len(y) > 150:
+            yield x.min(), y.min() + 1, x.max() + 1, y.max() + 1
+
+
+@pytest.fixture(scope="module")
+def views(street):
+    return [street.view(time) for time in TIME_S]
+
+
+@pytest.fixture(scope="module")
+def solved(views):
+    frames = Frames(np.stack([view.rgb for view in views]), TIME_S, WINDOW)
+    people = detections([(frame, box) for frame in range(0, 60, 2) for box in boxes_in(views[frame])])
+    geometry = solve_camera(frames, people, SETTINGS.optics)
+    return frames, people, link_people(people, geometry), geometry
+
+
+@pytest.fixture(scope="module")
+def ground(solved, street):
+    return find_ground(*solved, replace(SETTINGS.scale, camera_height_m=street.camera_height_m))
+
+
+@pytest.fixture(scope="module")
+def masks(views):
+    return Walkability(np.arange(0, 60, 4), np.stack([np.uint8(255) * view.ground for view in views[::4]]))
+
+
+@pytest.fixture(scope="module")
+def ground_map(solved, ground, masks):
+    return fuse_map(lift_masks(*solved[:2], ground, masks, SETTINGS.lifting), ground, SETTINGS.fusion)
+
+
+def test_a_given_camera_height_gives_true_metres_and_the_true_pose(ground, street):
+    truth = np.array([street.world_from_camera(time) for time in TIME_S])
+
+    assert ground.measurements["scale_source"] == "given"
+    assert np.abs(ground.centre - truth[:, :3, 3]).max() < 0.1
+    assert Rotation.from_matrix(ground.rotation @ truth[:, :3, :3].transpose(0, 2, 1)).magnitude().max() < np.radians(
+        0.5
+    )
+
+
+def test_with_nobody_in_view_the_scale_says_that_it_is_a_guess(solved):
+    frames, _, _, geometry = solved
+
+    found = find_ground(frames, detections([]), Links(np.empty(0, int)), geometry, SETTINGS.scale).measurements
+
+    assert (found["scale_source"], found["camera_height_m"]) == ("prior", 1.5)
+    assert found["scale_spread"] >= 0.2
+
+
+def test_a_known_focal_length_is_used_as_it_is(solved):
+    geometry = solve_camera(*solved[:2], replace(SETTINGS.optics, focal_px=400))
+
+    assert geometry.measurements["focal_px"] == pytest.approx(400, rel=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("climb", "measurement", "limit"),
+    [
+        (lambda t: 0.17 * t, "slope_deg", Gates.max_slope_deg),
+        (lambda t: np.clip(t - 2.5, 0, 1), "unevenness_m", Gates.max_unevenness_m),
+    ],
+    ids=["a ramp", "stairs"],
+)
+def test_a_path_that_climbs_is_not_taken_for_flat(solved, ground, climb, measurement, limit):
+    frames, people, links, geometry = solved
+    up = geometry.rotation[0] @ ground.rotation[0, 2]
+    climbing = replace(geometry, centre=geometry.centre + np.outer(climb(TIME_S), up))
+    scale = replace(SETTINGS.scale, camera_height_m=1.5)
+
+    assert (
+        ground.measurements[measurement]
+        < limit
+        < find_ground(frames, people, links, climbing, scale).measurements[measurement]
+    )
+
+
+def test_the_map_at_a_frame_owes_nothing_to_later_frames(solved, ground, masks, ground_map):
+    frames, people = solved[:2]
+    spoilt_frames = replace(frames, rgb=np.concatenate([frames.rgb[:30], frames.rgb[:30]]))
+    spoilt_masks = replace(masks, score=np.where(masks.frame[:, None, None] < 30, masks.score, 255 - masks.score))
+
+    spoilt = fuse_map(
+        lift_masks(spoilt_frames, people, ground, spoilt_masks, SETTINGS.lifting), ground, SETTINGS.fusion
+    )
+
+    early = (ground_map.frame < 30).sum()
+    assert early > 3000
+    assert np.array_equal(spoilt.cell[:early], ground_map.cell[:early])
+    assert np.array_equal(spoilt.score[:early], ground_map.score[:early])
+    assert not np.array_equal(spoilt.score[early:], ground_map.score[early:])
+
+
+def test_a_cell_is_a_running_average_of_what_was_seen(ground):
+    scores = np.array([255, 0, 0, 255, 0], np.uint8)
+    evidence = Evidence(np.arange(5), np.tile([7, -3], (5, 1)), scores)
+
+    fused = fuse_map(evidence, ground, replace(SETTINGS.fusion, fusion_rate=0.3))
+
+    assert fused.score == pytest.approx([255, 178.5, 124.95, 163.97, 114.78], abs=2.5)
+
+
+def test_an_identity_switch_does_not_become_a_sprint(solved, ground, ground_map, street):
+    people, links = solved[1:3]
+    first, second = np.argsort(np.bincount(links.tracklet[links.tracklet >= 0]))[-2:]
+    swapped = np.select([links.tracklet == first, links.tracklet == second], [second, first], links.tracklet)
+    switched = Links(np.where(people.frame < 30, links.tracklet, swapped))
+
+    sightings = place_people(people, switched, ground, SETTINGS.scale)
+    tracks = track_people(people, switched, sightings, ground, ground_map, SETTINGS.tracking)
+
+    near = np.linalg.norm(tracks.state[:, :2] - ground.centre[tracks.frame, :2], axis=1) < 10
+    truth = np.array([street.people(time) for time in TIME_S])[tracks.frame[near]]
+    assert np.linalg.norm(tracks.state[near, 2:], axis=1).max() < 2.2
+    assert np.percentile(np.linalg.norm(truth - tracks.state[near, None, :2], axis=2).min(1), 90) < 0.3
+
+
+@pytest.mark.parametrize(
+    ("xy", "foot_m", "tracked"),
+    [((12, 0), 0, 1), ((12, -5), 0, 0), ((12, 0), 2.5, 0)],
+    ids=["a person", "a reflection", "a poster"],
+)
+def test_figures_in_a_wall_or_in_the_air_are_not_people(ground, ground_map, xy, foot_m, tracked):
+    rows = []
+    for frame in range(0, 40, 2):
+        (x, top), (_, bottom) = ground.pixels(frame, np.array([[*xy, foot_m + 1.7], [*xy, foot_m]]))
+        rows.append((frame, (x - (bottom - top) / 6, top, x + (bottom - top) / 6, bottom)))
+    people, links = detections(rows), Links(np.zeros(len(rows), int))
+
+    sightings = place_people(people, links, ground, SETTINGS.scale)
+
+    assert len(set(track_people(people, links, sightings, ground, ground_map, SETTINGS.tracking).track)) == tracked
+
+
+def reasons(result):
+    return [gate.reason for gate in failed_gates(result.measurements, Gates()) or []]
+
+
+def test_the_motion_check_tells_a_walk_from_a_tripod_a_pan_and_a_blank(solved):
+    import cv2
+
+    frames = solved[0]
+    matrix = np.array([[450, 0, 320], [0, 450, 180], [0, 0, 1.0]])
+    turns = Rotation.from_euler("y", 0.2 * np.sin(TIME_S)[:, None]).as_matrix()
+    panned = [
+        cv2.warpPerspective(frames.rgb[0], matrix @ np.diag([1.4, 1.4, 1]) @ turn @ np.linalg.inv(matrix), (640, 360))
+        for turn in turns
+    ]
+
+    assert reasons(check_motion(frames)) == []
+    assert reasons(check_motion(replace(frames, rgb=frames.rgb[[0] * 60]))) == ["camera_fixed"]
+    assert reasons(check_motion(replace(frames, rgb=np.array(panned)))) == ["camera_does_not_travel"]
+    assert reasons(check_motion(replace(frames, rgb=0 * frames.rgb))) == ["featureless"]
+
+
+@pytest.mark.parametrize("kind", ["blank", "noise", "still"])
+def test_every_step_gives_an_answer_for_a_clip_that_shows_no_walk(solved, kind):
+    rgb = solved[0].rgb[[0] * 60]
+    rgb = {"blank": 0 * rgb, "noise": np.random.default_rng(0).integers(0, 256, rgb.shape, np.uint8), "still": rgb}[
+        kind
+    ]
+    frames, people = Frames(rgb, TIME_S, WINDOW), detections([])
+
+    geometry = solve_camera(frames, people, SETTINGS.optics)
+    links = link_people(people, geometry)
+    ground = find_ground(frames, people, links, geometry, SETTINGS.scale)
+    masks = Walkability(np.empty(0, int), np.empty((0, 360, 640), np.uint8))
+    ground_map = fuse_map(lift_masks(frames, people, ground, masks, SETTINGS.lifting), ground, SETTINGS.fusion)
+    tracks = track_people(
+        people, links, place_people(people, links, ground, SETTINGS.scale), ground, ground_map, SETTINGS.tracking
+    )
+
+    assert np.isfinite(ground.centre).all()
+    found = ground.measurements
+    assert found["height_spread"] > Gates.max_height_spread or found["travel_m"] < Gates.min_travel_m
+    assert not len(tracks.frame)

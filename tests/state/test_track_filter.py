@@ -1,0 +1,32 @@
+import numpy as np
+import pytest
+from filterpy.common import Q_continuous_white_noise
+
+from footfall.state.track_filter import WANDER, TrackFilter, motion, smooth_track
+
+NOISE = 0.3**2 * np.eye(2)
+
+
+def test_the_process_noise_is_that_of_white_acceleration():
+    assert np.allclose(motion(0.3)[1], Q_continuous_white_noise(2, 0.3, WANDER, block_size=2, order_by_dim=False))
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_smoothing_halves_the_error_and_bridges_gaps_at_uneven_times(seed):
+    random = np.random.default_rng(seed)
+    time_s = np.cumsum(random.uniform(0.05, 0.25, 60))
+    truth = np.outer(time_s, [1.2, -0.5])
+    seen = truth + random.normal(0, 0.3, truth.shape)
+    seen[25:33] = np.nan
+
+    states, _ = smooth_track(time_s, seen, np.tile(NOISE, (60, 1, 1)))
+
+    assert np.sqrt(((states[:, :2] - truth) ** 2).mean()) < 0.15
+    assert np.allclose(np.median(states[:, 2:], axis=0), [1.2, -0.5], atol=0.15)
+
+
+def test_somebody_else_is_a_surprise():
+    track = TrackFilter(np.zeros(2), NOISE)
+    track.predict(0.1)
+
+    assert track.surprise(np.array([0.2, 0]), NOISE) < 1 < 4 < track.surprise(np.array([3.0, 0]), NOISE)

@@ -1,0 +1,96 @@
+"""Placement and faults on real Ray nodes, with stages that only wait or misbehave."""
+
+import os
+import sys
+import time
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import pytest
+import ray
+from rich.console import Console
+
+from footfall.bench.scale import Waiting, measure_scale, waiting_job
+from footfall.schemas import open_dataset, verify
+from footfall.workers.ingest import ingest
+from footfall.workers.job import Placement, ResourceError
+
+ray.cloudpickle.register_pickle_by_value(sys.modules[__name__])
+QUIET = Console(quiet=True)
+
+
+class Telling(Waiting):
+    """Records where each clip ran, and whether it had been announced."""
+
+    announced = frozenset()
+
+    def prepare(self, video, clip, *_):
+        type(self).announced |= {clip.clip_id}
+
+    def process(self, video, clip, *rest):
+        clip, episode = super().process(video, clip, *rest)
+        told = {"node": ray.get_runtime_context().get_node_id(), "announced": clip.clip_id in self.announced}
+        return replace(clip, measurements=clip.measurements | told), episode
+
+
+class Poisoned(Waiting):
+    """The clip at 20 s crashes its worker, that at 60 s hangs it, and that at 100 s raises."""
+
+    def process(self, video, clip, *rest):
+        with Path(os.environ["TRIES_FILE"]).open("a") as tries:
+            tries.write(f"{clip.start_s:g}\n")
+        if clip.start_s == 20:
+            os.abort()
+        if clip.start_s == 60:
+            time.sleep(1000)
+        if clip.start_s == 100:
+            raise ArithmeticError("no such angle")
+        return super().process(video, clip, *rest)
+
+
+def test_workers_do_not_land_on_the_wrong_kind_of_node(cluster, tmp_path):
+    cluster.add_node(num_cpus=4)
+    cluster.add_node(num_cpus=4, num_gpus=2, resources={"accelerator_type:T4": 1})
+    a100 = cluster.add_node(num_cpus=4, num_gpus=2, resources={"accelerator_type:A100": 1})
+    placement = Placement(workers=4, address=cluster.address, gpus_per_worker=1, accelerator_type="A100")
+    job = replace(waiting_job(tmp_path, 1, 20, 0.05, placement), processor=partial(Telling, 0.05))
+
+    rows = ingest(job, QUIET).catalogue.to_pandas()
+
+    assert rows.accepted.sum() == 20
+    assert set(rows.node) == {a100.node_id}
+    assert rows.announced.sum() >= 10, "a worker with a GPU should hear of its next clip in advance"
+
+
+@pytest.mark.parametrize(
+    ("wanted", "missing"), [({"accelerator_type": "A100"}, "accelerator_type:A100"), ({"cpus_per_worker": 16}, "CPU")]
+)
+def test_a_request_that_no_node_can_meet_does_not_hang(cluster, tmp_path, wanted, missing):
+    cluster.add_node(num_cpus=4, num_gpus=1, resources={"accelerator_type:T4": 1})
+    job = waiting_job(tmp_path, 1, 2, 0, Placement(address=cluster.address, node_wait_s=1, **wanted))
+
+    with pytest.raises(ResourceError, match=f"No node has enough {missing} "):
+        ingest(job, QUIET)
+
+
+def test_a_clip_that_kills_or_hangs_its_worker_takes_no_other_with_it(tmp_path, monkeypatch):
+    monkeypatch.setenv("TRIES_FILE", str(tmp_path / "tries"))
+    job = replace(waiting_job(tmp_path, 1, 8, 0, Placement(workers=2, patience_s=1)), processor=partial(Poisoned, 0))
+
+    report = ingest(job, QUIET)
+
+    causes = sorted(failure.cause for failure in report.failures)
+    assert [cause.partition(":")[0] for cause in causes] == [f"the clip at {start} s" for start in (100, 20, 60)]
+    assert "no such angle" in causes[0]
+    tries = (tmp_path / "tries").read_text().split()
+    assert {start: tries.count(start) for start in ("0", "20", "60", "100")} == {"0": 1, "20": 3, "60": 3, "100": 1}
+    assert len(open_dataset(job.dataset)) == 5
+    assert not verify(job.dataset)
+
+
+def test_many_clips_are_neither_lost_nor_left_in_a_heap_of_shards(tmp_path):
+    figures = measure_scale(clips=1000, workers=4, wait_s=0, work=tmp_path)["scale"]
+
+    assert (figures["clips"], figures["shards"]) == (1000, 4)
+    assert not verify(tmp_path / "dataset")
