@@ -54,7 +54,7 @@ class Detections(Boxes):
     def clear(self, frame: int, size: tuple[int, int], margin_px: int = 3) -> np.ndarray:
         """(H, W) pixels that show nobody. Between two looks, people may be where either one found them."""
         before = self.looked[np.searchsorted(self.looked, frame, "right") - 1]
-        after = self.looked[min(np.searchsorted(self.looked, frame), len(self.looked) - 1)]
+        after = self.looked[np.searchsorted(self.looked, frame).clip(max=len(self.looked) - 1)]
         boxes = self.box[((self.frame == before) | (self.frame == after)) & (self.score > 0.6)]
         mask = np.ones(size[::-1], bool)
         for x1, y1, x2, y2 in (boxes + np.repeat([-margin_px, margin_px], 2)).round().clip(0).astype(int):

@@ -6,6 +6,7 @@ from itertools import compress
 import numpy as np
 
 from ...state.track_filter import TrackFilter, motion, smooth_track
+from ..dense.lives import MOST_MISSED, paper_lives
 from ..results import Detections, Ground, Links, Map, Sightings, Tracks
 from ..settings import Tracking
 from .phantoms import find_doubles, find_walled_off
@@ -47,10 +48,14 @@ def track_people(
     for gap_s in (0.25, 0.25, 0.65, 1.5, LONGEST_GAP_S):
         pieces = tracker.join(pieces, gap_s)
 
-    born = [piece.rows for piece in pieces if (people.score[piece.rows] > SURE_SCORE).sum() >= LEAST_SIGHTINGS]
+    by_paper = settings.track_rule == "paper"
+    if by_paper:
+        born = [rows for piece in pieces for rows in paper_lives(people, piece.rows)]
+    else:
+        born = [piece.rows for piece in pieces if (people.score[piece.rows] > SURE_SCORE).sum() >= LEAST_SIGHTINGS]
     born.sort(key=min)
     phantom = find_doubles(people, born) | find_walled_off(people, sightings.xy, born, ground, ground_map)
-    lives = [tracker.life(rows) for rows in compress(born, ~phantom)]
+    lives = [tracker.life(rows, MOST_MISSED if by_paper else tracker.coast(rows)) for rows in compress(born, ~phantom)]
     lives = [life for life in lives if np.linalg.norm(life[1][:, 2:], axis=1).max() < FASTEST_M_S]
     empty = (np.empty(0, int), np.empty((0, 4)), np.empty(0, int), np.empty(0, bool))
     frame, state, detection, rider = map(np.concatenate, zip(empty, *lives, strict=True))
@@ -119,11 +124,16 @@ class _Tracker:
             joined.append(self.piece(rows) if len(chain) > 1 else pieces[first])
         return joined
 
-    def life(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-        """The frames of a track, its state and detection in each, and whether it rides."""
-        seen, (left, _, right, _) = self.people.frame[rows], self.people.box[rows[-1]]
+    def coast(self, rows: np.ndarray) -> int:
+        """For how many frames a track outlives its last detection."""
+        left, _, right, _ = self.people.box[rows[-1]]
         walks_out = min(left, self.ground.lens.width - right) < (right - left) / 2
-        frames = np.arange(seen[0], min(seen[-1] + 1 + max(COAST_FRAMES * walks_out, 1), len(self.ground.time_s)))
+        return COAST_FRAMES if walks_out else 1
+
+    def life(self, rows: np.ndarray, coast_frames: int) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+        """The frames of a track, its state and detection in each, and whether it rides."""
+        seen = self.people.frame[rows]
+        frames = np.arange(seen[0], min(seen[-1] + 1 + coast_frames, len(self.ground.time_s)))
         detection = np.full(len(frames), -1)
         detection[seen - seen[0]] = rows
         xy = np.where(detection[:, None] >= 0, self.xy[detection], np.nan)
