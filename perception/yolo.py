@@ -36,7 +36,7 @@ class Yolo:
 
     @classmethod
     def load(cls, runtime: Runtime, masks: Path, pose: Path) -> "Yolo":
-        return cls(runtime, _read(masks, "Segment", CLASSES), _read(pose, "Pose", 1))
+        return cls(runtime, _read(masks, "Segment", nc=CLASSES), _read(pose, "Pose", nk=3 * JOINTS))
 
     def _prepare(self, model: Any) -> Any:
         model = model.float().eval().fuse(verbose=False).to(self._runtime.device)
@@ -101,7 +101,7 @@ def _best(
 def _torso_shows(box: torch.Tensor, skeletons: torch.Tensor, picture: torch.Tensor) -> np.ndarray:
     """Which boxes pair with a skeleton in which a shoulder and a hip are seen."""
     rows, own_box = _best(skeletons, skeletons[:, 4], LEAST_SCORE, picture)
-    seen = (skeletons[rows, 5:].unflatten(1, (JOINTS, 3))[..., 2] > JOINT_SCORE).cpu().numpy()
+    seen = (skeletons[rows, -3 * JOINTS :].unflatten(1, (JOINTS, 3))[..., 2] > JOINT_SCORE).cpu().numpy()
     overlap = box_iou(box, own_box).cpu().numpy()
     person, skeleton = linear_sum_assignment(overlap, maximize=True)
     shows = np.zeros(len(box), bool)
@@ -110,7 +110,8 @@ def _torso_shows(box: torch.Tensor, skeletons: torch.Tensor, picture: torch.Tens
     return shows
 
 
-def _read(checkpoint: Path, head: str, classes: int) -> Any:
+def _read(checkpoint: Path, kind: str, **sizes: int) -> Any:
+    """The network, if its head is of this kind and has these sizes."""
     threads = cv2.getNumThreads()
     from ultralytics.nn.tasks import torch_safe_load
 
@@ -118,11 +119,9 @@ def _read(checkpoint: Path, head: str, classes: int) -> Any:
     try:
         content, _ = torch_safe_load(checkpoint, safe_only=True)  # that is, with weights_only=True
         model = content.get("ema") or content["model"]
-        found = type(model.model[-1]).__name__, model.model[-1].nc
+        head = model.model[-1]
     except (AssertionError, AttributeError, KeyError, RuntimeError, TypeError) as error:
         raise WeightsError(f"{checkpoint} is not a checkpoint of YOLO11 ({error!r:.200})") from error
-    if found != (head, classes):
-        raise WeightsError(
-            f"{checkpoint} has a {found[0]} head for {found[1]} classes, and not COCO's {head} head for {classes}"
-        )
+    if type(head).__name__ != kind or any(getattr(head, name) != size for name, size in sizes.items()):
+        raise WeightsError(f"{checkpoint} has a {type(head).__name__} head, and not YOLO11's {kind} head for COCO")
     return model
