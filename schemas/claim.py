@@ -3,34 +3,39 @@
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
+from filelock import FileLock, Timeout
+
 from .errors import DatasetError, RefusedError
 from .folder import PARTIAL_SUFFIX, Folder
+from .lease import LEASES, TAKEN
+from .leased import LeasedFolder
 from .manifest import MANIFEST, Manifest, decode_manifest
 
 LOCK = ".footfall.lock"
 
 _OS_LITTER = {".DS_Store", ".directory", "Thumbs.db", "desktop.ini", "lost+found"}
-_CREATION_LITTER = {LOCK, MANIFEST + PARTIAL_SUFFIX}
+_CREATION_LITTER = {LOCK, LEASES, MANIFEST + PARTIAL_SUFFIX}
 
 
 @contextmanager
-def claim(folder: Folder) -> Iterator[None]:
-    """Hold the folder's lock, and make it a dataset if it is empty."""
+def claim(folder: Folder) -> Iterator[Folder]:
+    """Hold the folder, make it a dataset if it is empty, and give the Folder through which to change it."""
     # Checked before locking, so that a foreign folder does not get even a lock file.
     _holds_dataset(folder)
     with ExitStack() as held:
-        if folder.local is not None:
-            from filelock import FileLock, Timeout  # Slow to import, and readers do not need it.
-
-            with folder.blaming("", OSError):
+        with folder.blaming("", OSError):
+            if folder.local is None:
+                folder = LeasedFolder(folder.location)
+                held.callback(folder.lease.release)
+            else:
                 folder.local.mkdir(parents=True, exist_ok=True)
                 try:
                     held.enter_context(FileLock(folder.local / LOCK, timeout=0, thread_local=False))
                 except Timeout:
-                    raise folder.error(LOCK, "another writer has this dataset open", RefusedError) from None
+                    raise folder.error("", TAKEN, RefusedError) from None
         if not _holds_dataset(folder):
             folder.write(MANIFEST, Manifest().encode())
-        yield
+        yield folder
 
 
 def _holds_dataset(folder: Folder) -> bool:

@@ -6,7 +6,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 
-from fsspec.core import url_to_fs
+from fsspec import AbstractFileSystem
+from fsspec.config import conf
+from fsspec.core import split_protocol, url_to_fs
 from fsspec.implementations.local import LocalFileSystem
 
 from .errors import DatasetError
@@ -15,6 +17,9 @@ Location = str | os.PathLike[str]
 
 PARTIAL_SUFFIX = ".partial"
 
+S3_ATTEMPTS = 10
+"""With botocore's backoff, the attempts span about a minute. The waits are random, so fewer can end too soon."""
+
 _STORAGE_ERROR = Exception
 """The back ends share no narrower base: a lost connection to S3, for one, is not an OSError."""
 
@@ -22,10 +27,10 @@ _STORAGE_ERROR = Exception
 class Folder:
     """Whole-file reads and all-or-nothing writes, by names relative to the dataset."""
 
-    def __init__(self, location: Location) -> None:
+    def __init__(self, location: Location, *, retry: bool = True) -> None:
         self.location = os.fspath(location)
         try:
-            self._fs, self._root = url_to_fs(self.location)
+            self._fs, self._root = _connect(self.location, retry)
         except (ValueError, ImportError) as error:
             raise DatasetError(f"{self.location}: {error}") from error
         self.local = Path(self._root) if isinstance(self._fs, LocalFileSystem) else None
@@ -68,6 +73,17 @@ class Folder:
                 os.fsync(file.fileno())
             partial.replace(path)
 
+    def create(self, name: str, content: bytes) -> bool:
+        """Write a file to an object store unless another got there first, and say whether this content won."""
+        with self.blaming(name, _STORAGE_ERROR):
+            try:
+                self._fs.pipe_file(_join(self._root, name), content, mode="create")
+            except OSError:
+                # Stores word the refusal differently, and a retry is refused by its own first attempt.
+                if self.read(name) is None:
+                    raise
+        return self.read(name) == content
+
     def delete(self, name: str) -> None:
         """Delete a file, or a subfolder with all that it holds."""
         with self.blaming(name, _STORAGE_ERROR):
@@ -86,6 +102,19 @@ class Folder:
         except kinds as error:
             cause = f"has no entry {error}" if isinstance(error, KeyError) else str(error)
             raise self.error(name, cause) from error
+
+
+def _connect(location: str, retry: bool) -> tuple[AbstractFileSystem, str]:
+    if split_protocol(location)[0] not in ("s3", "s3a"):
+        return url_to_fs(location)
+    attempts = int(os.environ.get("AWS_MAX_ATTEMPTS", S3_ATTEMPTS)) if retry else 1
+    retries = {"mode": "standard", "total_max_attempts": attempts}
+    config = conf.get("s3", {}).get("config_kwargs", {}) | {"retries": retries}
+    # A cached listing would hide the files that another process has written since.
+    fs, root = url_to_fs(location, config_kwargs=config, use_listings_cache=False)
+    if not retry:
+        fs.retries = 1  # s3fs has a loop of its own around botocore's
+    return fs, root
 
 
 def _join(base: str, name: str) -> str:

@@ -10,7 +10,6 @@ from typing import Any, Self
 import pyarrow as pa
 
 from .catalogue import encode_catalogue, episode_columns
-from .claim import claim
 from .clip import WRITER_COLUMNS, Clip, unchecked_clip
 from .draft import Draft
 from .episode import FRAME_RATE_HZ, Episode
@@ -36,9 +35,10 @@ class DatasetWriter:
     """
 
     def __init__(self, path: Location) -> None:
-        self._folder = Folder(path)
+        from .claim import claim  # filelock is slow to import, and readers do not need it.
+
         with ExitStack() as stack:
-            stack.enter_context(claim(self._folder))
+            self._folder = stack.enter_context(claim(Folder(path)))
             self.manifest, catalogue = read_snapshot(self._folder)
             settle_catalogue(self._folder, self.manifest)
             sweep_shards(self._folder, self.manifest)

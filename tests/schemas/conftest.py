@@ -1,7 +1,15 @@
+import os
+
 import fsspec
 import pytest
 
 from footfall.schemas import repacking
+
+
+@pytest.fixture(autouse=True)
+def no_waiting_for_the_disk(monkeypatch):
+    """No test cuts the power."""
+    monkeypatch.setattr(os, "fsync", lambda descriptor: None)
 
 
 @pytest.fixture
@@ -12,7 +20,7 @@ def small_shards(monkeypatch):
 
 @pytest.fixture
 def bucket(tmp_path):
-    """A URI with no real folders and no lock, whose name would be a pattern to a glob."""
+    """A URI with no real folders, whose name would be a pattern to a glob."""
     root = f"/{tmp_path.name}"
     yield f"memory://{root[1:]}/walks [1]"
     store = fsspec.filesystem("memory").store

@@ -9,8 +9,9 @@ import fsspec
 import pytest
 from fsspec.implementations.memory import MemoryFileSystem
 
-from footfall.schemas import Clip, DatasetError, DatasetWriter, open_dataset, verify
+from footfall.schemas import Clip, DatasetError, DatasetWriter, RefusedError, open_dataset, pace, verify
 from footfall.schemas.folder import Folder
+from footfall.schemas.lease import LEASES
 
 from .samples import contents, make_episode, write
 
@@ -38,7 +39,7 @@ def state(path):
 
 def files(path):
     fs, root = fsspec.url_to_fs(str(path))
-    return {name.removeprefix(root): fs.cat_file(name) for name in fs.find(root)}
+    return {name.removeprefix(root): fs.cat_file(name) for name in fs.find(root) if LEASES not in name}
 
 
 def remains_after_each_step(path, steps, monkeypatch):
@@ -120,28 +121,47 @@ def test_a_full_disk_does_not_harm_the_dataset_or_keep_the_lock(tmp_path, monkey
     assert len(list((tmp_path / "shards").iterdir())) == 1
 
 
+@pytest.mark.parametrize("name", ["", "people.parquet", "clips.pending.parquet", "dataset.json", "clips.parquet"])
+def test_a_store_that_fills_up_loses_nothing_once_there_is_room(bucket, small_shards, monkeypatch, name):
+    monkeypatch.setattr(pace, "COMMIT_SHARE", 1)
+
+    def full(fs, path, *args, real=MemoryFileSystem.pipe_file):
+        if path.endswith(name):
+            raise OSError(28, "No space left on device")
+        real(fs, path, *args)
+
+    with DatasetWriter(write(bucket, "a")) as writer:
+        with monkeypatch.context() as patch, pytest.raises(DatasetError, match="No space"):
+            patch.setattr(MemoryFileSystem, "pipe_file", full)
+            for clip_id in "bcd":
+                writer.add(Clip(clip_id), make_episode(clip_id))
+        assert "a" in open_dataset(bucket)
+        assert verify(bucket) == []
+    assert list(open_dataset(bucket)) == list("abcd")
+    assert verify(bucket) == []
+
+
 def test_a_live_writer_excludes_another_and_a_dead_one_does_not(tmp_path):
     script = "import sys, footfall.schemas as s; w = s.DatasetWriter(sys.argv[1]); print(flush=True); input()"
     with subprocess.Popen(
         [sys.executable, "-c", script, tmp_path], stdin=subprocess.PIPE, stdout=subprocess.PIPE
     ) as job:
         job.stdout.readline()
-        with pytest.raises(DatasetError, match="another writer"):
+        with pytest.raises(RefusedError, match="another writer"):
             DatasetWriter(tmp_path)
         job.send_signal(signal.SIGKILL)
     assert list(open_dataset(write(tmp_path, "a"))) == ["a"]
 
 
-def test_without_a_lock_a_stale_writer_does_not_undo_a_commit(bucket):
-    idle, late = DatasetWriter(write(bucket, "a")), DatasetWriter(bucket)
+def test_a_writer_does_not_undo_a_commit_that_got_past_the_lock(tmp_path):
+    late = DatasetWriter(write(tmp_path, "a"))
     late.add(Clip("late"), make_episode("late"))
-    write(bucket, "b")
+    (tmp_path / ".footfall.lock").unlink()
+    write(tmp_path, "b")
     with pytest.raises(DatasetError, match="another writer"):
         late.close()
-    with pytest.raises(DatasetError, match="another writer"):
-        idle.close()
-    assert list(open_dataset(bucket)) == ["a", "b"]
-    assert verify(bucket) == []
+    assert list(open_dataset(tmp_path)) == ["a", "b"]
+    assert verify(tmp_path) == []
 
 
 def test_a_commit_during_opening_does_not_look_like_damage(tmp_path, monkeypatch):

@@ -45,7 +45,8 @@ def test_no_byte_of_the_manifest_escapes_its_own_checksum(path):
     for position, byte in enumerate(content):
         # A space becomes a tab, which leaves the same JSON.
         bits = byte ^ ord("\t") if byte == ord(" ") else 1 << position % 8
-        (path / "dataset.json").write_bytes(flipped(content, position, bits))
+        with (path / "dataset.json").open("r+b") as file:
+            file.write(flipped(content, position, bits))
         assert "dataset.json" in verify(path)[0]
 
 

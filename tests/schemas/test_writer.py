@@ -11,6 +11,7 @@ from footfall.schemas import (
     DatasetWriter,
     Episode,
     People,
+    RefusedError,
     Walker,
     open_dataset,
     repacking,
@@ -139,7 +140,7 @@ def test_a_closed_writer_does_not_swallow_clips(tmp_path):
 def test_a_foreign_folder_is_not_touched(tmp_path, name, content):
     (tmp_path / name).write_text(content)
     for path in (tmp_path, tmp_path / name):
-        with pytest.raises(DatasetError, match=name):
+        with pytest.raises(RefusedError, match=name):
             DatasetWriter(path)
     assert contents(tmp_path) == {name: content.encode()}
 
