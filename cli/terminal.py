@@ -15,7 +15,8 @@ class UsageError(Exception):
 def parse(arguments_class: Callable[..., T], name: str, arguments: list[str], default: Any = None) -> T:
     import tyro
 
-    options = (tyro.conf.OmitArgPrefixes, tyro.conf.FlagCreatePairsOff)
+    # A switch that `default` has already turned on must still be known by its own name.
+    options = (tyro.conf.OmitArgPrefixes, *[tyro.conf.FlagCreatePairsOff] * (default is None))
     given = {} if default is None else {"default": default}
     try:
         return tyro.cli(arguments_class, prog=f"footfall {name}", args=arguments, config=options, **given)

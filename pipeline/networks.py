@@ -34,8 +34,9 @@ class Networks:
         match model.name:
             case "detr":
                 from ..perception.detr import Detr
+                from ..perception.dither import Dithered
 
-                return Detr(self._runtime)
+                return Dithered(Detr(self._runtime))
             case "sam2":
                 from ..perception.sam2 import Sam2
 
