@@ -70,12 +70,11 @@ def measure_streaming(episodes: Sequence[Episodes], settings: Settings, envs: in
     began = time.perf_counter()
     simulator = Simulator(Source(episodes), envs, settings)
     driver, played = Driver(simulator), np.zeros(len(simulator.source.clips), bool)
-    step, steps = simulator.step(driver(simulator.reset(0))), 0
+    step = simulator.step(driver(simulator.reset(0)))
     first_step_s = time.perf_counter() - began
     while played.sum() + len(simulator.dealer.left_out) < len(played):
         played[simulator.tasks["clip"]] = True
         step = simulator.step(driver(step))
-        steps += envs - int(simulator.starting.sum())
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
     return {
         "episodes": len(played),
@@ -83,5 +82,5 @@ def measure_streaming(episodes: Sequence[Episodes], settings: Settings, envs: in
         "left_out": len(simulator.dealer.left_out),
         "first_step_s": first_step_s,
         "peak_memory_gb": peak / 1e9,
-        "steps_per_s": steps / (time.perf_counter() - began),
+        "every_turn_s": time.perf_counter() - began,
     }

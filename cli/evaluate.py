@@ -47,10 +47,7 @@ class Arguments:
 
 def eval(arguments: list[str]) -> int:
     try:
-        given = parse(Arguments, "eval", arguments)
-        if given.config:
-            defaults = replace(given, settings=EVALUATION.changed(**_read_config(given.config)))
-            given = parse(Arguments, "eval", arguments, defaults)
+        given = _read_arguments(arguments)
         report = _evaluate(given)
     except SetupError as error:
         raise UsageError(str(error)) from error
@@ -62,6 +59,19 @@ def eval(arguments: list[str]) -> int:
     else:
         _print_report(report)
     return 0
+
+
+def _read_arguments(arguments: list[str]) -> Arguments:
+    """The first reading only finds the file, which gives the defaults for the second."""
+    given = parse(Arguments, "eval", arguments)
+    if not given.config:
+        return given
+    values = _read_config(given.config)
+    # A switch whose default is true would change its name to --no-..., so those are set afterwards.
+    switches = {name: values.pop(name) for name in list(values) if values[name] is True}
+    defaults = Arguments(given.policy, given.dataset, settings=EVALUATION.changed(**values))
+    given = parse(Arguments, "eval", arguments, defaults)
+    return replace(given, settings=given.settings.changed(**switches))
 
 
 def _evaluate(given: Arguments) -> dict[str, Any]:
@@ -84,7 +94,7 @@ def _evaluate(given: Arguments) -> dict[str, Any]:
         others = read_results(Path(given.against)) if stored else evaluation_of(given.against).run(source)
 
     results = evaluation.run(source)
-    run = {"policy": given.policy, "dataset": given.dataset, "split": split, "seed": given.seed}
+    run: dict[str, Any] = {"policy": given.policy, "dataset": given.dataset, "split": split, "seed": given.seed}
     # JSON has no infinity, so a limit that is not set is left out.
     run["settings"] = {name: value for name, value in asdict(evaluation.settings).items() if value != math.inf}
     if given.out:

@@ -86,6 +86,7 @@ class Dealer:
         tasks, flaw = stage.tasks(key, replays, self._record)
         if len(tasks):
             self._stages[clip] = stage
+            self.left_out.pop(clip, None)
         else:
             self.left_out[clip] = flaw.name.lower()
         tasks["clip"] = clip

@@ -45,7 +45,7 @@ def draw(simulator: Simulator, env: int, trail_xy: np.ndarray | None = None) -> 
     for person in people[~np.isnan(people[:, 0])]:
         disc(person[:2], settings.person_radius_m, PERSON)
         line([person[:2], person[:2] + person[2:]], PERSON, 1)
-    pose, ahead, left = pose_of(*centre, robot["yaw"]), task["length_m"] / 2, task["width_m"] / 2
+    pose, ahead, left = pose_of(robot["x"], robot["y"], robot["yaw"]), task["length_m"] / 2, task["width_m"] / 2
     corners = [in_world(pose, ahead * x, left * y) for x, y in ((1, 1), (-1, 1), (-1, -1), (1, -1))]
     cv2.fillConvexPoly(image, pixels(corners), ROBOT, cv2.LINE_AA)
     line([centre, in_world(pose, ahead, 0)], FREE, 2)
@@ -54,7 +54,7 @@ def draw(simulator: Simulator, env: int, trail_xy: np.ndarray | None = None) -> 
 
 def _ground(ground: Ground, centre: np.ndarray) -> np.ndarray:
     values, unseen = np.empty((2, MAP_CELLS, MAP_CELLS), np.uint8)
-    compiled(write_map)(Sight(mark_unseen=True), ground, Pose(*centre, 1.0, 0.0), values, unseen, 0, 1)
+    compiled(write_map)(Sight(mark_unseen=True), ground, Pose(centre[0], centre[1], 1.0, 0.0), values, unseen, 0, 1)
     colours = np.linspace(BLOCKED, FREE, WALKABLE + 1).astype(np.uint8)[values]
     colours[unseen > 0] = UNSEEN
     return np.rot90(colours).repeat(PIXELS_PER_CELL, 0).repeat(PIXELS_PER_CELL, 1)

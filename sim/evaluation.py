@@ -40,7 +40,7 @@ class Evaluation:
         while simulator.active.any():
             simulator.backend.run([Launch(tally, (tallies,))], envs, simulator.world)
             rewards = np.where(simulator.starting, 0, rewards + step.reward)
-            for env in np.flatnonzero(simulator.active & (step.outcome != Outcome.RUNNING)):
+            for env in np.flatnonzero(simulator.active & (step.outcome != Outcome.RUNNING)).tolist():
                 ending = {"outcome": Outcome(step.outcome[env]).name.lower(), "reward": rewards[env]}
                 rows[simulator.tasks[env]["clip"]] = ending | _measures(simulator, env, tallies[env])
             if watch:

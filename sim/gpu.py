@@ -9,7 +9,7 @@ from functools import cache
 from typing import Any
 
 import numpy as np
-from numba import config, cuda
+from numba import cuda
 from numba.extending import overload
 
 from .backend import Launch
@@ -19,7 +19,7 @@ LANES = 32
 BLOCK = 64
 
 # The CUDA target that comes with numba 0.68 cannot compile its own min and max. Rules give them two arguments.
-if not config.ENABLE_CUDASIM and getattr(cuda, "implementation", "Built-in") == "Built-in":
+if getattr(cuda, "implementation", None) == "Built-in":
     overload(min, target="cuda")(lambda first, second: lambda first, second: second if second < first else first)
     overload(max, target="cuda")(lambda first, second: lambda first, second: second if second > first else first)
 
@@ -31,8 +31,6 @@ class Gpu:
         self._outputs: dict[str, Any] = {}
 
     def put(self, array: np.ndarray, reuse: Any = None) -> Any:
-        if array.dtype.names:
-            array = array.view(np.recarray)  # numba's CUDA simulator needs this to read fields as attributes
         if reuse is None:
             return cuda.to_device(array)
         reuse.copy_to_device(array)
@@ -57,12 +55,12 @@ class Gpu:
 @cache
 def kernel_of(rule: Callable[..., None], in_lanes: bool) -> Any:
     def each(envs: int, arguments: tuple[Any, ...]) -> None:
-        env = cuda.grid(1)
+        env = cuda.blockIdx.x * BLOCK + cuda.threadIdx.x
         if env < envs:
             rule(env, *arguments)
 
     def each_in_lanes(envs: int, arguments: tuple[Any, ...]) -> None:
-        thread = cuda.grid(1)
+        thread = cuda.blockIdx.x * BLOCK + cuda.threadIdx.x
         if thread // LANES < envs:
             rule(thread // LANES, thread % LANES, LANES, *arguments)
 

@@ -43,6 +43,8 @@ class Settings:
     start_jitter_m: float = 2.0
     """The radius of the half-disc ahead of the walker in which a training start lies."""
     goal_jitter_m: float = 2.0
+    jitter_in_sight: bool = False
+    """Draw again a start or goal that a blocked cell hides from the walker. Unseen ground behind a wall is free."""
     goal_distance_m: float = 15.0
     shortest_goal_m: float = 5.0
     goal_radius_m: float = 0.3
@@ -89,7 +91,7 @@ class Settings:
 
     working_set: int = 128
     """The most episodes that are loaded together."""
-    replays: int = 32
+    replays: int = 48
     """How many training rollouts each loaded episode gives before the next ones are loaded."""
 
     def __post_init__(self) -> None:

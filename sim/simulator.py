@@ -82,7 +82,7 @@ class Simulator:
     def step(self, actions: Any) -> Step:
         """actions: (envs, 2), as (v, omega) in m/s and rad/s. They are clipped to each robot's limits."""
         if self._ended is None:
-            raise RuntimeError("call reset before step")
+            raise RuntimeError("call reset before the first step, and after one that failed to load an episode")
         return self._advance(self._checked(actions), self._ended)
 
     def _checked(self, actions: Any) -> np.ndarray:
@@ -100,8 +100,10 @@ class Simulator:
 
     def _advance(self, actions: np.ndarray, starting: np.ndarray) -> Step:
         put, output, envs = self.backend.put, self.backend.output, self.envs
+        # If dealing fails, or is interrupted, the sequence of tasks is lost: only a reset can go on from there.
+        first, self._ended = self._ended is None, None
         if starting.any():
-            self._deal(np.flatnonzero(starting))
+            self._deal(np.flatnonzero(starting), first)
         self.starting = starting
         inputs = {"tasks": self.tasks, "starting": starting, "actions": actions}
         self.world = self.world._replace(**{name: put(new, getattr(self.world, name)) for name, new in inputs.items()})
@@ -123,21 +125,21 @@ class Simulator:
             return Launch(learned, (self._minds,))
         return Launch(replay if self.settings.people == "replay" else social_force)
 
-    def _deal(self, envs: np.ndarray) -> None:
+    def _deal(self, envs: np.ndarray, first: bool) -> None:
         dealt = self.dealer.deal(len(envs))
         self.tasks[envs[: len(dealt)]], self.active[envs[len(dealt) :]] = dealt, False
-        if self._ended is None:
+        if first:
             if not len(dealt):
                 raise self.dealer.nothing_to_play()
             self.tasks[len(dealt) :] = dealt[0]
         if (pool := self.dealer.seat(self.tasks)) is not None:
-            self._load(pool)
+            self._load(pool, first)
 
-    def _load(self, pool: Pool) -> None:
+    def _load(self, pool: Pool, first: bool) -> None:
         """Put a new pool on the device, with enough seats for its largest crowd."""
         put, envs, seats = self.backend.put, self.envs, max(int(pool.episodes["seats"].max()), 1)
         pool = Pool(*map(put, pool))
-        if self._ended is None:
+        if first:
             state = (
                 np.zeros(envs, bool),
                 np.zeros((envs, 2)),

@@ -31,7 +31,7 @@ class Source:
     def __init__(self, episodes: Episodes | Sequence[Episodes], split: str = "all") -> None:
         self.clips: list[Entry] = []
         splits: set[str] = set()
-        for place in episodes if isinstance(episodes, list | tuple) else [episodes]:
+        for place in [episodes] if isinstance(episodes, str) or not isinstance(episodes, Sequence) else episodes:
             if isinstance(place, Episode):
                 if place.defect:
                     raise SetupError(f"episode {place.clip_id} cannot be played: {place.defect}")

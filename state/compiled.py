@@ -41,7 +41,8 @@ def compile_entry(entry: Callable[..., Any], called: Callable[..., Any]) -> Any:
     """
     entry.__qualname__ = f"{entry.__name__}_{called.__name__}_{_source_digest(called.__module__)}"
     # Without reference counts, handing a tuple of arrays from rule to rule costs nothing.
-    return njit(cache=True, nogil=True, _nrt=False, forceinline=True, error_model="numpy")(entry)
+    options: dict[str, Any] = {"_nrt": False, "forceinline": True, "error_model": "numpy"}
+    return njit(entry, cache=True, nogil=True, **options)
 
 
 @cache

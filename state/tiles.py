@@ -60,13 +60,6 @@ class TiledMap:
         return Ground(self.cells, page.ravel(), *self.first_cell, *page.shape)
 
 
-def dense(ground: Ground) -> np.ndarray:
-    """All of a frame's cells, indexed [x, y] from its first cell."""
-    page = ground.page[: ground.tiles_x * ground.tiles_y].reshape(ground.tiles_x, ground.tiles_y)
-    tiles = ground.cells.reshape(-1, TILE, TILE)[page // TILE**2]
-    return tiles.swapaxes(1, 2).reshape(ground.tiles_x * TILE, ground.tiles_y * TILE)
-
-
 @njit(cache=True, nogil=True)
 def _lay_tiles(frame: np.ndarray, cell: np.ndarray, value: np.ndarray, pages: np.ndarray) -> np.ndarray:
     """Fills in `pages`, and returns the cells."""

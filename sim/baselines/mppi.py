@@ -23,14 +23,14 @@ BANKS = 16  # of perturbations, used in turn from the start of each rollout, so 
 
 class MppiTuning(NamedTuple):
     samples: int = 256
-    knots: int = 16
+    knots: int = 12
     spread: float = 0.5  # of the perturbations, as a share of the robot's limits
     smoothing_knots: float = 2.0
-    temperature: float = 0.3
+    temperature: float = 0.1
     contact_cost: float = 30.0
-    person_cost: float = 4.0  # at contact; it falls by a factor of e over `person_reach_m`
+    person_cost: float = 1.5  # at contact; it falls by a factor of e over `person_reach_m`
     person_reach_m: float = 0.2
-    wall_cost: float = 2.0
+    wall_cost: float = 0.5
     wall_reach_m: float = 0.15
     discount: float = 0.85  # of those costs, from knot to knot: a later danger is less certain
     reverse_cost: float = 0.1

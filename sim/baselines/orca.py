@@ -12,22 +12,25 @@ import numpy as np
 
 from ...schemas import CELL_M
 from ...state.compiled import compiled, rule
+from ...state.footprint import in_axes, pose_of
 from ..motion import along_arc
 from ..settings import Settings
 from .planner import Body, Planner, Scene
 from .terrain import COARSE_M, value_at
 
 RAYS, SPEEDS, TURNS = 24, 13, 21
+STRIDE_M = 0.3
 
 
 class OrcaTuning(NamedTuple):
-    horizon_s: float = 2.0
+    horizon_s: float = 1.2
     obstacle_horizon_s: float = 0.6
-    margin_m: float = 0.2  # around people, beyond half the robot's width
+    margin_m: float = 0.25  # around people, beyond half the robot's width
     obstacle_margin_m: float = 0.0
     responsibility: float = 1.0  # the robot's share of each avoidance: recorded people take none
-    tracking_s: float = 0.8  # a command's velocity is its mean over this time
+    tracking_s: float = 0.5  # a command's velocity is its mean over this time
     lookahead_m: float = 1.2
+    haste: float = 1.8  # how much more it minds slowing down than swerving
     overstep_cost: float = 20.0
 
 
@@ -55,7 +58,7 @@ def _plan(scene: Scene, body: Body, tuning: OrcaTuning, planes: np.ndarray) -> t
     bearing = _way_to_go(scene, tuning.lookahead_m)
     near_goal = math.hypot(scene.goal[0], scene.goal[1]) < tuning.lookahead_m
     speed = body.max_speed_mps * (max(math.cos(bearing), 0.0) ** 2 if near_goal else 1.0)
-    wanted_x, wanted_y = speed * math.cos(bearing), speed * math.sin(bearing)
+    way = pose_of(0.0, 0.0, bearing)
     best, least = (0.0, 0.0), math.inf
     for speed_index in range(SPEEDS):
         v = body.max_speed_mps * (2 * speed_index / (SPEEDS - 1) - 1)
@@ -67,7 +70,10 @@ def _plan(scene: Scene, body: Body, tuning: OrcaTuning, planes: np.ndarray) -> t
                 overstep = max(overstep, planes[index, 2] - planes[index, 0] * x - planes[index, 1] * y)
             # At rest every turn has the same velocity, so the heading must count too.
             askew = 0.2 * body.max_speed_mps * abs(bearing - omega * tuning.tracking_s / 2)
-            cost = math.sqrt((x - wanted_x) ** 2 + (y - wanted_y) ** 2) + askew + tuning.overstep_cost * overstep
+            along, across = in_axes(way, x, y)
+            cost = (
+                math.sqrt((tuning.haste * (speed - along)) ** 2 + across**2) + askew + tuning.overstep_cost * overstep
+            )
             if cost < least:
                 best, least = (v, omega), cost
     return best
@@ -109,12 +115,17 @@ def _way_to_go(scene: Scene, lookahead_m: float) -> float:
     """The bearing of a point further down the slope of the cost to go."""
     if math.hypot(scene.goal[0], scene.goal[1]) < lookahead_m:
         return math.atan2(scene.goal[1], scene.goal[0])
-    x, y, grid, nudge_m = 0.0, 0.0, scene.terrain.to_go_m, CELL_M / 2
-    for _ in range(int(lookahead_m / CELL_M)):
-        down_x = value_at(grid, COARSE_M, x - nudge_m, y) - value_at(grid, COARSE_M, x + nudge_m, y)
-        down_y = value_at(grid, COARSE_M, x, y - nudge_m) - value_at(grid, COARSE_M, x, y + nudge_m)
-        scale = CELL_M / max(math.hypot(down_x, down_y), 1e-9)
-        x, y = x + scale * down_x, y + scale * down_y
+    x, y = 0.0, 0.0
+    # By trial, since the slope itself leads along a ridge between two equally good ways.
+    for _ in range(int(lookahead_m / STRIDE_M + 0.5)):
+        best, least = (x, y), math.inf
+        for ray in range(2 * RAYS):
+            angle = math.pi * ray / RAYS
+            next_x, next_y = x + STRIDE_M * math.cos(angle), y + STRIDE_M * math.sin(angle)
+            to_go_m = value_at(scene.terrain.to_go_m, COARSE_M, next_x, next_y)
+            if to_go_m < least:
+                best, least = (next_x, next_y), to_go_m
+        x, y = best
     return math.atan2(y, x)
 
 

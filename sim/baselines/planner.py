@@ -38,7 +38,7 @@ class Planner(ABC):
         actions = []
         for env, (local_map, goal) in enumerate(zip(observation["map"], observation["goal"], strict=True)):
             people = observation["people"][env][observation["people_mask"][env] > 0]
-            terrain = terrain_of(local_map, goal, self.body.width_m)
+            terrain = terrain_of(local_map, people, goal, self.body.width_m)
             actions.append(self.plan(env, Scene(terrain, people, goal, observation["last_action"][env])))
         return np.array(actions)
 

@@ -15,6 +15,7 @@ COARSE_M = COARSE * CELL_M
 SPECK = 4  # fewer blocked cells than this in a window of 5 by 5 cannot stop a robot
 SWEEPS = 4
 WALL_COST, TIGHT_COST, COMFORT_M = 40.0, 2.0, 0.45
+STANDING_COST, STANDING_MPS, BERTH_M = 10.0, 0.3, 0.4
 
 
 class Terrain(NamedTuple):
@@ -24,14 +25,18 @@ class Terrain(NamedTuple):
     to_go_m: np.ndarray  # the shortest way, on which metres close to obstacles count for more
 
 
-def terrain_of(local_map: np.ndarray, goal: np.ndarray, width_m: float) -> Terrain:
+def terrain_of(local_map: np.ndarray, people: np.ndarray, goal: np.ndarray, width_m: float) -> Terrain:
+    """The way also leads round those of the (P, 4) people who stand."""
     blocked = (local_map < BLOCKED * WALKABLE).view(np.uint8)
     solid = blocked & (cv2.boxFilter(blocked, -1, (5, 5), normalize=False) >= SPECK)
     clearance_m = cv2.distanceTransform(1 - solid, cv2.DIST_L2, 3).clip(max=len(local_map)) * CELL_M
     room_m = cv2.dilate(clearance_m, np.ones((COARSE, COARSE)), anchor=(0, 0))[::COARSE, ::COARSE] - width_m / 2
     cost = 1 + TIGHT_COST * (1 - room_m / COMFORT_M).clip(0) ** 2 + np.float32(WALL_COST) * (room_m < 0)
+    crowded = np.zeros_like(cost)
+    for x, y in people[np.hypot(people[:, 2], people[:, 3]) < STANDING_MPS, :2] / COARSE_M + (len(cost) - 1) / 2:
+        cv2.circle(crowded, (round(y), round(x)), round((width_m / 2 + BERTH_M) / COARSE_M), (STANDING_COST,), -1)
     to_go_m = np.empty_like(cost)
-    compiled(_spread)(cost, float(goal[0]), float(goal[1]), to_go_m)
+    compiled(_spread)(cost + crowded, float(goal[0]), float(goal[1]), to_go_m)
     return Terrain(clearance_m, to_go_m)
 
 

@@ -40,7 +40,8 @@ def learned(env: int, world: World, minds: Minds) -> None:
             _choose_stride(env, world, minds, seat)
     # Only now, so that everybody chose from the same scene.
     for seat in range(len(people)):
-        people[seat, 2], people[seat, 3] = histories[seat, 0, 0], histories[seat, 0, 1]
+        if not math.isnan(people[seat, 0]):
+            people[seat, 2], people[seat, 3] = histories[seat, 0, 0], histories[seat, 0, 1]
 
 
 @rule

@@ -16,7 +16,7 @@ from .replay import stays, walk_or_enter
 RELAXATION_S = 0.5  # to take up the wanted velocity
 CATCH_UP_S = 2.0  # to close the gap to the recorded position
 SPARE_SPEED_MPS = 0.5  # above the recorded speed
-PERSON_PUSH_MPS2, PERSON_REACH_M = 2.0, 0.3  # at contact, and the gap over which it falls by a factor of e
+PERSON_PUSH_MPS2, PERSON_REACH_M = 3.0, 0.3  # at contact, and the gap over which it falls by a factor of e
 ROBOT_PUSH_MPS2, ROBOT_REACH_M = 6.0, 0.6
 BEHIND = 0.4  # the weight of a push from straight behind
 FARTHEST_M = 5.0

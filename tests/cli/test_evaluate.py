@@ -1,0 +1,132 @@
+import json
+import sys
+
+import av
+import pandas as pd
+import pyarrow.parquet as pq
+import pytest
+
+from footfall.cli import main
+
+from ..sim.made_up import episode, write
+
+POLICIES = """
+import numpy as np
+
+def ahead(observation):
+    return np.tile([1.3, 0], (len(observation["map"]), 1))
+
+def still(observation):
+    return 0 * observation[:, :2]
+
+still.settings = {"observation": "compact"}
+
+def lost(observation):
+    return observation["goal"] * np.nan
+"""
+
+
+@pytest.fixture(scope="module")
+def dataset(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("walks")
+    write(folder, [episode("open"), episode("wall", boxes=[(0, 50, 55, -9, 9, 0)])], origin="video")
+    crowds = [episode("met", people=[(8, 0, -1, 0)]), episode("touching", people=[(2.4, 0.3, 0, 0)])]
+    write(folder, crowds, origin="crowds")
+    return write(folder, [episode("short", speed=0.5)], split="train")
+
+
+@pytest.fixture
+def run(capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", sys.path.copy())
+    (tmp_path / "my_policies.py").write_text(POLICIES)
+
+    def run(*arguments):
+        try:
+            code = main(["eval", *map(str, arguments)])
+        except SystemExit as exit:
+            code = exit.code
+        return code, *capsys.readouterr()
+
+    return run
+
+
+def report_of(run, *arguments):
+    code, out, err = run(*arguments, "--json")
+    assert code == 0, err
+    return json.loads(out, parse_constant=pytest.fail)
+
+
+def test_the_rates_are_fractions_of_the_episodes_played(run, dataset):
+    report = report_of(run, "straight", dataset)
+    expected = {"episodes": 3, "success": 1 / 3, "person_collision": 1 / 3, "static_collision": 1 / 3, "timeout": 0}
+    assert {name: report[name] for name in expected} == expected
+    assert report["left_out_causes"] == {"start_touches_person": 1}
+    assert {origin: group["success"] for origin, group in report["by_origin"].items()} == {"crowds": 0, "video": 0.5}
+    assert report_of(run, "straight", dataset, "--split", "all")["by_goal"]["short"]["episodes"] == 1
+
+
+def test_the_table_does_not_hide_what_was_left_out(run, dataset):
+    code, out, _ = run("walker", dataset, "--against", "straight")
+    assert code == 0 and "1 more left out (1 start_touches_person)" in out and "0 won, 0 lost" in out
+
+
+def test_a_users_function_runs_from_the_current_folder_and_compares_with_stored_results(run, dataset):
+    assert report_of(run, "my_policies:still", dataset, "--out", "new/still.parquet")["timeout"] == 2 / 3
+    rows = pd.read_parquet("new/still.parquet").set_index("clip_id")
+    assert (rows.outcome["open"], rows.left_out["touching"]) == ("timeout", "start_touches_person")
+    assert json.loads(pq.read_schema("new/still.parquet").metadata[b"footfall"])["settings"]["observation"] == "compact"
+    against = report_of(run, "my_policies:ahead", dataset, "--against", "new/still.parquet")["against"]
+    assert (against["episodes"], against["only_first_succeeds"], against["only_second_succeeds"]) == (3, 1, 0)
+
+
+def test_flags_override_the_config_file_and_both_are_recorded(run, dataset, tmp_path):
+    (tmp_path / "robot.yaml").write_text("max-speed-mps: 0.5\novertime: true\ndropout: [0, 0.2]\nwidth_m: 0.3\n")
+    report = report_of(run, "straight", dataset, "--config", "robot.yaml", "--width-m", 0.4, "--delay-steps", 0, 2)
+    expected = {
+        "max_speed_mps": 0.5,
+        "dropout": [0, 0.2],
+        "width_m": 0.4,
+        "delay_steps": [0, 2],
+        "starts": "evaluation",
+    }
+    assert {name: report["settings"][name] for name in expected} == expected
+    assert report["time_to_goal_s"] == pytest.approx(14.8 / 0.5, abs=0.5)
+
+
+def test_the_video_shows_the_failure_that_was_scored(run, dataset):
+    report = report_of(run, "straight", dataset, "--video", "failure.mp4", "--out", "results.parquet")
+    row = pd.read_parquet("results.parquet").set_index("clip_id").loc[report["filmed"]]
+    with av.open("failure.mp4") as video:
+        frames = [frame.to_ndarray() for frame in video.decode()]
+    assert row.outcome != "success" and len(frames) == round(row.time_s * 10) + 10
+    assert (frames[0] != frames[-1]).any()
+
+
+def test_without_a_test_split_it_says_what_it_uses(run, tmp_path):
+    code, out, err = run("straight", write(tmp_path / "few", [episode()], "train"), "--json")
+    assert (code, json.loads(out)["split"]) == (0, "all") and "not held out" in err
+
+
+@pytest.mark.parametrize(
+    ("policy", "flags", "code", "cause"),
+    [
+        ("straight", ["--split", "val"], 2, "'val' is empty"),
+        ("strait", [], 2, "unknown policy"),
+        ("my_policies:absent", [], 2, "no attribute"),
+        ("my_policies:np", [], 2, "must be a function"),
+        ("my_policies:lost", [], 1, "NaN"),
+        ("straight", ["--clip", "nowhere"], 2, "no accepted clip"),
+        ("straight", ["--clip", "touching"], 2, "start_touches_person"),
+        ("straight", ["--max-speed-mps", "-1"], 2, "max_speed_mps"),
+        ("straight", ["--seed", "-1"], 2, "negative"),
+        ("straight", ["--envs", "0"], 2, "at least 1"),
+        ("straight", ["--against", "absent.parquet"], 2, "absent.parquet"),
+        ("straight", ["--video", "film.txt"], 2, ".mp4"),
+        ("straight", ["--config", "absent.yaml"], 2, "absent.yaml"),
+        ("walker", ["--goals", "far"], 2, "no far goals"),
+    ],
+)
+def test_bad_input_is_named_without_a_traceback(run, dataset, policy, flags, code, cause):
+    found, out, err = run(policy, dataset, *flags)
+    assert (found, out) == (code, "") and cause in err

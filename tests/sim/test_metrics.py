@@ -1,0 +1,62 @@
+"""Rates, intervals and the paired comparison."""
+
+import pyarrow as pa
+import pytest
+
+from footfall.sim.errors import SetupError
+from footfall.sim.metrics import compare, summarise
+from footfall.sim.results import RESULTS
+
+ROW = dict.fromkeys(RESULTS.names[5:], 1.0) | {"origin": "video", "short": False, "straight_m": 15, "path_m": 20}
+ROW["unseen_path_m"] = 0
+
+
+def table(*groups):
+    rows = [changes if "left_out" in changes else ROW | changes for count, changes in groups for _ in range(count)]
+    return pa.Table.from_pylist([{"clip_id": str(index)} | row for index, row in enumerate(rows)], RESULTS)
+
+
+def test_the_interval_is_the_papers():
+    summary = summarise(table((1996, {"outcome": "success"}), (159, {"outcome": "timeout"})))
+    assert [round(100 * value, 1) for value in (summary["success"], *summary["intervals"]["success"])] == [
+        92.6,
+        91.4,
+        93.7,
+    ]
+
+
+def test_left_out_episodes_are_counted_and_touch_no_rate():
+    summary = summarise(
+        table(
+            (2, {"outcome": "success", "time_s": 10}),
+            (1, {"outcome": "success", "path_m": 14.8, "time_s": 16, "people_near": 5}),
+            (1, {"outcome": "person_collision", "origin": "crowds", "people_near": 5.1, "short": True, "path_m": 0}),
+            (3, {"left_out": "start_touches_person"}),
+        )
+    )
+    expected = {"episodes": 4, "success": 0.75, "person_collision": 0.25, "left_out": 3, "time_to_goal_s": 12}
+    expected |= {"spl": 2.5 / 4, "path_efficiency": 2.5 / 3}
+    assert {name: summary[name] for name in expected} == pytest.approx(expected)
+    assert summary["intervals"]["time_to_goal_s"] == pytest.approx([12 - 4.303 * 2, 12 + 4.303 * 2], abs=0.01)
+    assert summary["left_out_causes"] == {"start_touches_person": 3}
+    assert {label: group["episodes"] for label, group in summary["by_density"].items()} == {
+        "0-2": 2,
+        "2-5": 1,
+        "5-10": 1,
+    }
+    assert summary["by_origin"]["crowds"]["time_to_goal_s"] is None
+    assert summary["by_goal"]["short"]["success"] == 0
+
+
+def test_the_comparison_is_by_pairs():
+    won, lost = {"outcome": "success"}, {"outcome": "timeout"}
+    result = compare(table((49, won), (51, lost)), table((40, won), (59, lost), (1, won)))
+    assert (result["only_first_succeeds"], result["only_second_succeeds"]) == (9, 1)
+    assert result["p_value"] == pytest.approx(2 * (1 + 10) / 2**10)
+    low, high = result["intervals"]["success"]
+    assert 0 < low < result["success"] == 0.08 < high < 0.15  # two separate intervals would overlap
+
+
+def test_different_tasks_are_not_paired():
+    with pytest.raises(SetupError, match="share no episode"):
+        compare(table((3, {"outcome": "success"})), table((3, {"outcome": "success", "goal_x": 9})))
