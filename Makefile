@@ -69,7 +69,7 @@ lint: .venv/dev.installed
 	@rm -rf build/types/footfall && mkdir -p build/types/footfall
 	@touch build/types/footfall/__init__.py && ln -s $(PACKAGES:%=../../../%) build/types/footfall
 	cd build/types && ../../$(BIN)/mypy --config-file ../../pyproject.toml --package footfall
-	cd build/types && ../../$(BIN)/lint-imports --config ../../pyproject.toml --no-cache
+	cd build/types && ../../$(BIN)/lint-imports --config ../../pyproject.toml --no-cache --no-logo
 
 ## cluster-up       Start the cluster of cluster.yaml.
 cluster-up: .venv/cluster.installed

@@ -78,4 +78,4 @@ def _score_map(grid: Grid, street: Street, path: np.ndarray, scale: float) -> di
         "precision_exact": float((outside == 0).mean()),
         "recall": float(found.mean()),
         "stops": float(stopped.mean()),
-    } | {f"stops_{each}": float(stopped[kind == each].mean()) for each in np.unique(kind)}
+    } | {f"stops_{each}": float(np.mean(stopped, where=kind == each)) for each in np.unique(kind)}

@@ -14,6 +14,7 @@ from rich.console import Console
 from ..pipeline.clips import Edits
 from ..pipeline.gates import ROUNDS
 from ..pipeline.ledger import Ledger
+from ..pipeline.results import Measurements
 from ..pipeline.settings import Settings
 from ..pipeline.sources import Video, identify
 from ..schemas import Clip, DatasetWriter, Episode, Walker, open_dataset
@@ -44,7 +45,7 @@ class Waiting:
         time.sleep(self.wait_s)
         episode = Episode(clip.clip_id, Walker(clip.start_s + time_s, np.outer(time_s, [1.3, 0]), 0 * time_s))
         measured = {gate.measurement: clip.start_s for gates in ROUNDS for gate in gates}
-        stamps = {"last_stage": "shards", "began": began, "ended": time.time()}
+        stamps: Measurements = {"last_stage": "shards", "began": began, "ended": time.time()}
         return replace(clip, accepted=True, reasons=(), measurements=measured | stamps), episode
 
 

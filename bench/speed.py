@@ -31,10 +31,10 @@ def measure_speed(data: Path | None, work: Path) -> Figures:
             "largest_worker_gb": max(alone.largest_process_bytes, many.largest_process_bytes) / 1e9,
         }
     }
-    for name in ("tripod", "drone_lake") if data else ():
-        cost = run_ingest(_copies(data / f"rejects/{name}.mp4", work, 3 * COPIES), work / name)
-        seconds = cost.seconds / len(open_dataset(work / name).clips)
-        figures[name] = {"steady_s": seconds, "share_of_kept": seconds / per_clip_s}
+    for video in [data / f"rejects/{name}.mp4" for name in ("tripod", "drone_lake")] if data else []:
+        cost = run_ingest(_copies(video, work, 2 * COPIES), work / video.stem)
+        seconds = cost.seconds / len(open_dataset(work / video.stem).clips)
+        figures[video.stem] = {"steady_s": seconds, "share_of_kept": seconds / per_clip_s}
     return figures | {"camera path": {**time_camera_solvers(walk, work)}, "networks": {**time_networks(walk)}}
 
 

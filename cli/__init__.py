@@ -34,7 +34,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         print("usage: footfall COMMAND [--help]", "", *lines, sep="\n", file=sys.stdout if asked else sys.stderr)
         return 0 if asked else 2
 
-    from ..schemas import DatasetError
+    from ..schemas import DatasetError, RefusedError
 
     keep_quiet(local=False)
     command: Callable[[list[str]], int] = getattr(
@@ -42,7 +42,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     )
     try:
         return command(rest)
-    except UsageError as error:
+    except (UsageError, RefusedError) as error:
         complain(str(error))
         return 2
     except BrokenPipeError:

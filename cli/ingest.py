@@ -2,11 +2,9 @@
 
 import os
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field, replace
-from pathlib import Path
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
-import yaml
 from rich.console import Console
 from tyro.conf import Positional
 
@@ -16,9 +14,10 @@ from ..pipeline.ledger import SettingsError, recorded_settings, rejudge
 from ..pipeline.settings import Settings, Stage
 from ..pipeline.sources import SourceError
 from ..pipeline.thresholds import Gates
-from ..schemas import DatasetError, DatasetWriter, RefusedError, open_dataset
+from ..schemas import Dataset, DatasetError, DatasetWriter, open_dataset
 from ..workers import ingest as ingesting
 from ..workers.job import Job, Placement, ResourceError
+from .config import ConfigFile, parse_configured
 from .terminal import UsageError, complain, parse, print_table
 from .verdicts import print_verdicts
 
@@ -37,8 +36,7 @@ class Ingest:
     """Run every stage on rejected clips too, and store what comes out."""
     dry_run: bool = False
     """Say how many clips there are to make, how long they will take and how much disk, and stop."""
-    config: Path | None = None
-    """A YAML or JSON file of settings, by the names of their flags. Flags override it."""
+    config: ConfigFile = None
     placement: Placement = field(default_factory=Placement)
     downloading: Downloading = field(default_factory=Downloading)
     settings: Settings = field(default_factory=Settings)
@@ -49,19 +47,16 @@ class Judge:
     """Judge a dataset's clips again from their stored measurements. Thresholds that are not given stay as they are."""
 
     dataset: Positional[str]
-    config: Path | None = None
-    """A YAML or JSON file of thresholds."""
+    config: ConfigFile = None
     gates: Gates = field(default_factory=Gates)
 
 
 def ingest(arguments: list[str]) -> int:
-    # The first reading only finds the file and the dataset, which give the defaults for the second.
-    given = parse(Ingest, "ingest", arguments)
-    dataset, defaults = None, Settings()
+    dataset, thresholds = None, {}
     with suppress(DatasetError):
-        dataset = open_dataset(given.out)
-        defaults = Settings(gates=recorded_settings(dataset.manifest).gates)
-    given = parse(Ingest, "ingest", arguments, replace(given, settings=_configured(defaults, given.config)))
+        dataset = open_dataset(parse(Ingest, "ingest", arguments).out)
+        thresholds = _own_thresholds(dataset)
+    given: Ingest = parse_configured(Ingest, "ingest", arguments, thresholds)
     job = _job(given)
     try:
         if given.dry_run:
@@ -69,7 +64,7 @@ def ingest(arguments: list[str]) -> int:
             print(work.describe(job.placement.workers or os.cpu_count() or 1))
             return _report_failures(failures)
         report = ingesting.ingest(job, Console(stderr=True, markup=False, highlight=False, soft_wrap=True))
-    except (SettingsError, ResourceError, RefusedError) as error:
+    except (SettingsError, ResourceError) as error:
         raise UsageError(str(error)) from error
     except WeightsError as error:
         complain(str(error))
@@ -86,14 +81,17 @@ def ingest(arguments: list[str]) -> int:
 
 
 def judge(arguments: list[str]) -> int:
-    given = parse(Judge, "judge", arguments)
-    recorded = recorded_settings(open_dataset(given.dataset).manifest)
-    given = parse(Judge, "judge", arguments, replace(given, gates=_configured(recorded, given.config).gates))
-    gates = _changed(recorded, asdict(given.gates), "").gates
+    thresholds = _own_thresholds(open_dataset(parse(Judge, "judge", arguments).dataset))
+    given: Judge = parse_configured(Judge, "judge", arguments, thresholds)
+    gates = _changed(Settings(), asdict(given.gates)).gates
     with DatasetWriter(given.dataset) as writer:
         rejudge(writer, gates)
     print_verdicts(writer.catalogue, gates, 0)
     return 0
+
+
+def _own_thresholds(dataset: Dataset) -> dict[str, float]:
+    return dict(asdict(recorded_settings(dataset.manifest).gates).items() - asdict(Gates()).items())
 
 
 def _job(given: Ingest) -> Job:
@@ -105,7 +103,7 @@ def _job(given: Ingest) -> Job:
             raise UsageError(f"--{name.replace('_', '-')} must be more than 0")
     if not 0 <= (placement.gpus_per_worker or 0) <= 1:
         raise UsageError("--gpus-per-worker must be from 0 to 1: a worker uses one GPU, or a share of one")
-    settings = _changed(Settings(), given.settings.flat(), "")
+    settings = _changed(Settings(), given.settings.flat())
     return Job(given.sources, given.out, settings, given.until, given.keep_rejected, placement, given.downloading)
 
 
@@ -115,21 +113,8 @@ def _report_failures(failures: list[SourceError]) -> int:
     return int(bool(failures))
 
 
-def _configured(settings: Settings, config: Path | None) -> Settings:
-    if config is None:
-        return settings
-    try:
-        values = yaml.safe_load(config.read_bytes()) or {}
-    except (OSError, yaml.YAMLError) as error:
-        raise UsageError(f"{config}: {' '.join(str(error).split())}") from error
-    if not isinstance(values, dict):
-        raise UsageError(f"{config}: expected lines such as `clip_seconds: 10`")
-    named = {str(name).lower().lstrip("-").replace("-", "_"): value for name, value in values.items()}
-    return _changed(settings, named, f"{config}: ")
-
-
-def _changed(settings: Settings, values: dict[str, Any], origin: str) -> Settings:
+def _changed(settings: Settings, values: dict[str, Any]) -> Settings:
     try:
         return settings.changed(values)
     except ValueError as error:
-        raise UsageError(f"{origin}{error}") from error
+        raise UsageError(str(error)) from error

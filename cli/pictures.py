@@ -57,8 +57,8 @@ def _draw(dataset: Dataset, clip: Clip, given: Arguments) -> Path:
         raise UsageError(f"clip {clip.clip_id} has frames 0 to {frames - 1}, not {frame}")
     if clip.origin == "video":
         try:
-            frame, *parts = fetch_still(dataset, clip, frame)
-            still = Still(*parts)
+            frame, rgb, box, walkable = fetch_still(dataset, clip, frame)
+            still = Still(rgb, box, walkable)
         except SourceError as error:
             complain(f"drawing no frame: {error}")
 

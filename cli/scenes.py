@@ -15,7 +15,8 @@ from ..schemas import DatasetWriter
 from ..sim.scenes.batch import Batch, add_batch
 from ..sim.scenes.mix import Mix
 from ..sim.scenes.suites import SUITES, SuiteName, add_suite
-from .terminal import UsageError, complain, parse, print_table
+from .config import ConfigFile, parse_configured
+from .terminal import UsageError, complain, print_table
 
 T = TypeVar("T")
 
@@ -32,6 +33,7 @@ class Generate:
     """0 by default. An episode depends only on the seed, its index and the mix."""
     suite: SuiteName | None = None
     """A frozen set of test episodes, the same for everybody."""
+    config: ConfigFile = None
     mix: Mix = field(default_factory=Mix)
 
 
@@ -44,11 +46,12 @@ class Import:
     """Text files with a row for each sighting: frame, id, and x and y in metres."""
     out: str
     """The dataset: a path, or any URI that fsspec opens."""
+    config: ConfigFile = None
     recording: Options = field(default_factory=Options)
 
 
 def generate(arguments: list[str]) -> int:
-    given = parse(Generate, "generate", arguments)
+    given: Generate = parse_configured(Generate, "generate", arguments)
     batch = _batch(given)
     with DatasetWriter(given.out) as writer:
         adding = add_suite(writer, SUITES[given.suite]) if given.suite else add_batch(writer, batch)
@@ -58,7 +61,7 @@ def generate(arguments: list[str]) -> int:
 
 
 def import_(arguments: list[str]) -> int:
-    given = parse(Import, "import", arguments)
+    given: Import = parse_configured(Import, "import", arguments)
     if not given.files:
         raise UsageError("name at least one file")
     locations, results, failures = find_recordings(given.files), [], []
@@ -77,7 +80,7 @@ def import_(arguments: list[str]) -> int:
 
 def _batch(given: Generate) -> Batch:
     if given.suite:
-        if given != Generate(given.out, suite=given.suite):
+        if given != Generate(given.out, suite=given.suite, config=given.config):
             raise UsageError("a suite is frozen: --suite takes no other setting than --out")
         return SUITES[given.suite].batch
     if given.episodes is None:

@@ -46,8 +46,9 @@ class Facts:
     def merged(self, later: "Facts") -> "Facts":
         """Later values replace earlier ones, and silence changes nothing. Stretches only ever add up."""
         values = vars(self) | {name: value for name, value in vars(later).items() if value is not None}
-        lists = {name: tuple(dict.fromkeys(vars(self)[name] + vars(later)[name])) for name in ("spans", "downloads")}
-        return Facts(**values | lists)
+        for name in ("spans", "downloads"):
+            values[name] = tuple(dict.fromkeys(vars(self)[name] + vars(later)[name]))
+        return Facts(**values)
 
 
 @dataclass(frozen=True)
@@ -78,7 +79,9 @@ class Video:
         """The ticks to ingest, as runs that do not overlap."""
         runs: list[range] = []
         for start_s, end_s in sorted(self.facts.spans or [(0.0, None)], key=lambda span: span[0]):
-            run = range(self.ticks)[round(start_s * FRAME_RATE_HZ) : end_s and round(end_s * FRAME_RATE_HZ)]
+            run = range(self.ticks)[
+                round(start_s * FRAME_RATE_HZ) : round((end_s or self.duration_s) * FRAME_RATE_HZ) or 1
+            ]
             if runs and run.start < runs[-1].stop:
                 run = range(runs[-1].start, max(runs.pop().stop, run.stop))
             runs += [run] if run else []

@@ -71,7 +71,9 @@ def _draw_map(axes: Axes, episode: Episode, frame: int) -> None:
         rows = np.flatnonzero(people.track_id == track_id)
         axes.plot(*people.xy[rows[np.argsort(people.frame[rows])]].T, color=_colour(track_id), linewidth=1, alpha=0.7)
     now = people.at(frame)
-    axes.scatter(*now.xy.T, c=[_colour(each) for each in now.track_id], s=45, edgecolors="white", zorder=3)
+    axes.scatter(
+        now.xy[:, 0], now.xy[:, 1], c=[_colour(each) for each in now.track_id], s=45, edgecolors="white", zorder=3
+    )
     [path] = axes.plot(*walker.xy.T, color=WALKER, linewidth=2.2, label="walker")
     if episode.frames:
         axes.plot(*walker.xy[frame], marker=(3, 0, np.degrees(walker.yaw[frame]) - 90), color=WALKER, markersize=13)

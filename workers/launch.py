@@ -5,6 +5,7 @@ import os
 import secrets
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
+from typing import Any
 from unittest import mock
 
 import ray
@@ -23,7 +24,7 @@ def without_api_server() -> AbstractContextManager[object]:
 
 @contextmanager
 def running_ray(address: str | None) -> Iterator[None]:
-    quietly = {"logging_level": logging.ERROR, "log_to_driver": False}
+    quietly: dict[str, Any] = {"logging_level": logging.ERROR, "log_to_driver": False}
     if address:
         try:
             ray.init(address, runtime_env={"env_vars": NO_REPORTS}, **quietly)

@@ -54,7 +54,7 @@ def follow_corners(greys: Sequence[np.ndarray], usable: Sequence[np.ndarray] | N
     """
     contrast = cv2.createCLAHE(clipLimit=2.0, tileGridSize=(8, 6))
     corner, pixel, patches = np.empty(0, np.int32), np.empty((0, 2), np.float32), Patches.none()
-    rows, born, previous = [], 0, None
+    rows, born, previous = [], 0, greys[0]
     for frame, grey in enumerate(greys):
         image = contrast.apply(grey)
         smooth = cv2.GaussianBlur(grey.astype(np.float32), (0, 0), 0.8)

@@ -40,7 +40,10 @@ class Patches:
         slope -= slope.mean(2, keepdims=True) + (slope @ template[..., None]) * template[:, None]
         normal = slope @ slope.transpose(0, 2, 1)
         damping = STIFFNESS * (normal[:, 0, 0] + normal[:, 1, 1]) * RADIUS_PX**2 / 3
-        normal += damping[:, None, None] * np.diag(np.float32([0, 0, 1, 1, 1, 1])) + np.eye(6, dtype=np.float32) * 1e-6
+        normal += (
+            damping[:, None, None] * np.diag(np.array([0, 0, 1, 1, 1, 1], np.float32))
+            + np.eye(6, dtype=np.float32) * 1e-6
+        )
         return Patches(template, np.linalg.inv(normal) @ slope, np.tile(np.eye(2), (len(pixel), 1, 1)))
 
     def __getitem__(self, rows: np.ndarray) -> "Patches":

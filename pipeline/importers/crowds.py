@@ -102,12 +102,13 @@ def import_recording(writer: DatasetWriter, location: str, options: Options) -> 
 
 def _store(writer: DatasetWriter, source_id: str, source: Source, recording: Recording) -> int:
     """Returns how many episodes are new. Old rows change first, so that no commit on the way mixes splits or rates."""
-    writer.describe(sources={source_id: asdict(source)})
-    for clip in [clip for clip in writer.clips.values() if clip.source_id == source_id]:
-        if clip.recipe == source.recipe:
-            writer.update(replace(clip, split=source.split, licence=source.licence))
-        else:
-            writer.remove(clip.clip_id)
+    with writer.together():
+        writer.describe(sources={source_id: asdict(source)})
+        for clip in [clip for clip in writer.clips.values() if clip.source_id == source_id]:
+            if clip.recipe == source.recipe:
+                writer.update(replace(clip, split=source.split, licence=source.licence))
+            else:
+                writer.remove(clip.clip_id)
     before = len(writer.clips)
     for walker in recording.walkers:
         if (clip := _clip_of(walker, source_id, source)).clip_id not in writer.clips:

@@ -142,7 +142,7 @@ def test_a_folder_that_holds_something_else_is_left_alone(footfall, walk, tmp_pa
         (["--clip-seconds", "0"], "", "clip_seconds"),
         (["--max-slope-deg", "nan"], "", "max_slope_deg"),
         (["--workers", "0"], "", "--workers"),
-        ([], "clip_secs: 5", "clip_secs"),
+        ([], "clip_secs: 5", "clip-secs"),
         ([], "- a list", "settings.yaml"),
     ],
 )
@@ -153,6 +153,14 @@ def test_an_impossible_setting_is_refused_before_anything_is_written(footfall, w
 
     assert named in done.stderr
     assert not (tmp_path / "out").exists()
+
+
+def test_flags_override_a_config_file(footfall, walk, tmp_path):
+    (tmp_path / "settings.yaml").write_text("Clip-Seconds: 4\ndry_run: true\nfocal_px: null\n")
+    command = ("ingest", walk, "--out", tmp_path / "out", "--config", tmp_path / "settings.yaml")
+
+    assert "about 2 clips" in footfall(*command).stdout
+    assert "about 1 clips" in footfall(*command, "--clip_seconds=8").stdout
 
 
 def test_judging_again_needs_no_video_and_can_be_undone(footfall, walk, dataset):

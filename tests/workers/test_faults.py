@@ -46,8 +46,8 @@ def test_no_clip_is_lost_or_doubled_whatever_is_killed(cluster, s3, footfall, wa
     chance, dataset = random.Random(ROUNDS), s3.uri("faults")
     nodes = [cluster.add_node(num_cpus=1) for _ in range(2)]
     arguments = ["ingest", walk, "--out", dataset, "--address", cluster.address, "--workers", "2", *FLAGS]
-    driver = None
-    for fault in (["actor", "node", "server", "driver"] * ROUNDS)[:ROUNDS]:
+    driver, faults = None, (["driver", "server", "node", "actor"] * ROUNDS)[:ROUNDS]
+    while faults:
         if driver and driver.poll() == 0:  # it got to the end: check it, and start afresh
             assert content(dataset) == undisturbed
             arguments[3] = dataset = f"{dataset}+"
@@ -56,7 +56,9 @@ def test_no_clip_is_lost_or_doubled_whatever_is_killed(cluster, s3, footfall, wa
         while driver.poll() is None and not any(map(workers_of, nodes)):
             time.sleep(0.2)
         time.sleep(chance.uniform(0, 8))
-        if fault == "actor":
+        if driver.poll() is not None:  # a fault counts only if it strikes a running job
+            continue
+        if (fault := faults.pop()) == "actor":
             for worker in [each for node in nodes for each in workers_of(node)][:1]:
                 with suppress(psutil.NoSuchProcess):
                     worker.kill()
