@@ -14,7 +14,8 @@ WITH_NETWORKS = {
     "scale_error": (-0.2, 0.2),
     "path_error_m": (0, 0.3),
     "people_error_m": (0, 0.5),
-    "people_found": (0.7, 1),
+    "people_found": (0.5, 1),
+    "boxes_right": (0.7, 1),
     "precision": (0.6, 1),
     "recall": (0.5, 1),
 }

@@ -8,6 +8,7 @@ from time import perf_counter
 
 import cv2
 import numpy as np
+from scipy.ndimage import find_objects
 
 from ..pipeline.cache import Cache
 from ..pipeline.episodes import build_episode
@@ -16,8 +17,10 @@ from ..pipeline.settings import Settings
 from ..pipeline.sources import identify
 from ..pipeline.steps import ClipRun
 from ..pipeline.video import Sampler, probe
-from ..schemas import FRAME_RATE_HZ, Episode
+from ..schemas import FRAME_RATE_HZ, Episode, People
+from ..state.boxes import iou
 from .rendered import score_street
+from .scores import SAME_BOX_IOU
 from .street import Street, View, write_video
 
 TRUTH_SIZE = (640, 360)
@@ -94,4 +97,16 @@ def score_sample(episode: Episode, sample: Sample) -> dict[str, float]:
         "people_median_m": float(np.median(misses)),
         "people_p95_m": float(np.percentile(misses, 95)) if len(misses) else np.nan,
         "people_found": float(np.mean(found)),
+        "boxes_right": _boxes_right(people, sample),
     }
+
+
+def _boxes_right(people: People, sample: Sample) -> float:
+    """The share of the detections that overlap the box of what shows of somebody."""
+    right = []
+    for frame in np.unique(people.frame[people.observed]):
+        extents = [each for each in find_objects(sample.views[frame].person + 1) if each]
+        true = np.reshape([(x.start, y.start, x.stop, y.stop) for y, x in extents], (-1, 4))
+        found = people.box[people.observed & (people.frame == frame)] * TRUTH_SIZE[0] / sample.size[0]
+        right += list(iou(found, true).max(1, initial=0) >= SAME_BOX_IOU)
+    return float(np.mean(right))

@@ -11,6 +11,8 @@ from ..results import Cameras
 from ..settings import Optics, Reconstruction
 from .windows import LEAST_FRAMES, join_windows, refocus, split_into_windows
 
+FOCAL_RANGE = np.array([0.1, 10])  # in diagonals. A network that has failed can give a lens that overflows later stages
+
 
 @dataclass(frozen=True)
 class Depth(Views):
@@ -73,7 +75,7 @@ def estimate_depth(frames: Frames, estimator: DepthEstimator, optics: Optics, se
                 raise
             longest = len(spans[0]) // 2
 
-    found_px = float(np.median([window.focal_px for window in windows]))
+    found_px = float(np.clip(np.median([window.focal_px for window in windows]), *FOCAL_RANGE * np.hypot(*frames.size)))
     focal_px = optics.focal_px / frames.window.scale_y if optics.focal_px else found_px
     views = join_windows([refocus(window, focal_px) for window in windows], spans)
     return Depth(**vars(views), size=frames.size, windows=len(spans), unit=views.depth_m.new_ones(len(frames)))

@@ -110,6 +110,7 @@ def garbage(views):
     return replace(
         views,
         depth_m=torch.full_like(views.depth_m, torch.nan),
+        focal_px=3e8,
         rotation=Rotation.random(len(views.centre), rng=rng).as_matrix(),
         centre=rng.normal(size=views.centre.shape),
     )
