@@ -2,17 +2,17 @@
 
 import json
 import math
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-import yaml
 from tyro.conf import Positional
 
 from ..schemas import Dataset, open_dataset
 from ..sim.errors import ActionError, SetupError
 from ..sim.settings import Settings
-from .terminal import UsageError, complain, parse, print_table, printable
+from .config import parse_configured
+from .terminal import UsageError, complain, print_table, printable
 
 EVALUATION = Settings(starts="evaluation")
 
@@ -47,7 +47,7 @@ class Arguments:
 
 def eval(arguments: list[str]) -> int:
     try:
-        given = _read_arguments(arguments)
+        given = parse_configured(Arguments, "eval", arguments)
         report = _evaluate(given)
     except SetupError as error:
         raise UsageError(str(error)) from error
@@ -59,19 +59,6 @@ def eval(arguments: list[str]) -> int:
     else:
         _print_report(report)
     return 0
-
-
-def _read_arguments(arguments: list[str]) -> Arguments:
-    """The first reading only finds the file, which gives the defaults for the second."""
-    given = parse(Arguments, "eval", arguments)
-    if not given.config:
-        return given
-    values = _read_config(given.config)
-    # A switch whose default is true would change its name to --no-..., so those are set afterwards.
-    switches = {name: values.pop(name) for name in list(values) if values[name] is True}
-    defaults = Arguments(given.policy, given.dataset, settings=EVALUATION.changed(**values))
-    given = parse(Arguments, "eval", arguments, defaults)
-    return replace(given, settings=given.settings.changed(**switches))
 
 
 def _evaluate(given: Arguments) -> dict[str, Any]:
@@ -127,13 +114,6 @@ def _default_split(dataset: Dataset) -> str:
     if filled and split != "test":
         complain(f"the test split is empty, so this uses {split}" + ", which is not held out" * (split == "all"))
     return split
-
-
-def _read_config(path: Path) -> dict[str, Any]:
-    try:
-        return {str(name).replace("-", "_"): value for name, value in (yaml.safe_load(path.read_bytes()) or {}).items()}
-    except (OSError, yaml.YAMLError, AttributeError) as error:
-        raise UsageError(f"{path} is not a file of lines such as `max_speed_mps: 0.5`: {error}") from error
 
 
 def _print_report(report: dict[str, Any]) -> None:

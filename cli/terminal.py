@@ -3,7 +3,7 @@
 import re
 import sys
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, TypeVar
+from typing import TypeVar
 
 T = TypeVar("T")
 
@@ -12,14 +12,12 @@ class UsageError(Exception):
     """The command cannot be carried out as it was given."""
 
 
-def parse(arguments_class: Callable[..., T], name: str, arguments: list[str], default: Any = None) -> T:
+def parse(arguments_class: Callable[..., T], name: str, arguments: list[str]) -> T:
     import tyro
 
-    # A switch that `default` has already turned on must still be known by its own name.
-    options = (tyro.conf.OmitArgPrefixes, *[tyro.conf.FlagCreatePairsOff] * (default is None))
-    given = {} if default is None else {"default": default}
+    options = (tyro.conf.OmitArgPrefixes, tyro.conf.FlagCreatePairsOff)
     try:
-        return tyro.cli(arguments_class, prog=f"footfall {name}", args=arguments, config=options, **given)
+        return tyro.cli(arguments_class, prog=f"footfall {name}", args=arguments, config=options)
     except ValueError as error:  # from a dataclass that checks its own fields
         raise UsageError(str(error)) from error
 

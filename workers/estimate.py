@@ -28,8 +28,9 @@ class Estimate:
     unknown: int  # videos whose length will be known only once they are downloaded
 
     def describe(self, workers: int) -> str:
+        clips = f"{self.clips:,} clip{'s' * (self.clips != 1)}"
         text = (
-            f"{timedelta(seconds=round(self.video_s))} of video in about {self.clips:,} clips: up to "
+            f"{timedelta(seconds=round(self.video_s))} of video in about {clips}: up to "
             f"{timedelta(seconds=round(self.worker_s / workers))} on {workers} worker{'s' * (workers > 1)}, "
             f"and {decimal(int(DATASET_BYTES * self.video_s))} of disk."
         )

@@ -1,5 +1,6 @@
 """Ingest, from the names of sources to a dataset and a report."""
 
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 
 import pyarrow as pa
@@ -32,7 +33,7 @@ def ingest(job: Job, console: Console) -> Report:
         if changes := ledger.adopt_settings(sources.videos):
             console.print(f"Settings changed: {changes}")
         ledger.record(sources.videos.values())
-        with console.status("Downloading"):
+        with console.status("Downloading") if sources.remotes else nullcontext():
             uncut = [video.source_id for video in ledger.uncut(sources.videos)]
             waiting = ledger.waiting(sources.videos, job.until, job.keep_rejected)
             sources.download(needed=uncut + pc.unique(waiting["source_id"]).to_pylist())

@@ -21,7 +21,7 @@ class Placement:
     cpus_per_worker: float = 1.0
     """Cores for each worker."""
     gpus_per_worker: float | None = None
-    """GPUs for each worker. By default the paper profile takes one, and light shares any that there are."""
+    """GPUs for each worker. By default one for Depth Anything 3, and otherwise a share of any that there are."""
     accelerator_type: str | None = None
     """Use only GPUs of this type, by Ray's name for it, such as A100."""
     node_wait_s: float = 15.0

@@ -39,7 +39,8 @@ def lay_out(job: Job, clips: int) -> Layout:
     asked, nodes = job.placement, live_nodes()
     gpus = asked.gpus_per_worker
     if gpus is None:
-        share = 1 if job.settings.profile == "paper" else 1 / LIGHT_WORKERS_PER_GPU
+        dense = job.settings.resolved().back_ends.geometry_model != "corners"  # it sizes its work to a whole GPU
+        share = 1 if dense else 1 / LIGHT_WORKERS_PER_GPU
         gpus = share if asked.accelerator_type or any("GPU" in node for node in nodes) else 0
     one = Layout(1, asked.cpus_per_worker, gpus, asked.accelerator_type, 1)
     room = sum(min(one.room_on(node), max(1, int(node.get("memory", 0) // WORKER_BYTES))) for node in nodes)

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from contextlib import closing
+from contextlib import closing, nullcontext
 from dataclasses import replace
 from datetime import timedelta
 from typing import Any
@@ -78,7 +78,10 @@ class Run:
         columns = (*Progress.get_default_columns(), MofNCompleteColumn())
         progress = Progress(*columns, console=self._console, transient=True, speed_estimate_period=3600)
         bar = progress.add_task(what.capitalize(), total=count)
-        with progress, closing(self._pool.map(tasks, count, prepare)) as outcomes:
+        with (
+            progress if self._console.is_terminal else nullcontext(),
+            closing(self._pool.map(tasks, count, prepare)) as outcomes,
+        ):
             for done, (task, outcome) in enumerate(outcomes, 1):
                 if isinstance(outcome, CacheError):
                     raise DatasetError(f"{outcome}. What was finished is kept, and the same command carries on.")

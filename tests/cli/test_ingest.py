@@ -160,7 +160,7 @@ def test_flags_override_a_config_file(footfall, walk, tmp_path):
     command = ("ingest", walk, "--out", tmp_path / "out", "--config", tmp_path / "settings.yaml")
 
     assert "about 2 clips" in footfall(*command).stdout
-    assert "about 1 clips" in footfall(*command, "--clip_seconds=8").stdout
+    assert "about 1 clip:" in footfall(*command, "--clip_seconds=8").stdout
 
 
 def test_judging_again_needs_no_video_and_can_be_undone(footfall, walk, dataset):
