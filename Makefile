@@ -7,7 +7,10 @@ OUT ?= out
 DATASET ?= $(OUT)/dataset
 SAMPLE := $(OUT)/rendered_street.mp4
 SOURCES ?= $(SAMPLE)
-POLICY ?= orca
+DATASETS ?= "$(DATASET)"
+RUN ?= $(OUT)/run
+MINUTES ?= 10
+POLICY ?= pretrained
 WORKERS ?= 64
 ARGS ?=
 
@@ -18,7 +21,7 @@ PACKAGES := $(patsubst %/__init__.py,%,$(wildcard */__init__.py))
 INGEST := $(FOOTFALL) ingest $(SOURCES) --out "$(DATASET)" --profile $(PROFILE)
 INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt
 
-.PHONY: help setup run test lint eval bench cluster-up cluster-ingest cluster-job cluster-down $(STAGES)
+.PHONY: help setup run test lint eval train ablations bench cluster-up cluster-ingest cluster-job cluster-down $(STAGES)
 
 help:
 	@grep -h '^## ' Makefile | cut -c4-
@@ -53,6 +56,14 @@ $(STAGES): setup $(filter $(SAMPLE),$(SOURCES))
 ## eval             Drive POLICY through DATASET.
 eval: setup
 	$(FOOTFALL) eval $(POLICY) "$(DATASET)" $(ARGS)
+
+## train            Train a policy on DATASET into RUN, for MINUTES.
+train: setup
+	$(FOOTFALL) train $(DATASETS) --out "$(RUN)" --minutes $(MINUTES) $(ARGS)
+
+## ablations        Train and score each of the paper's variants on DATASET, and write the tables.
+ablations: setup
+	$(FOOTFALL) bench ablations $(DATASETS) --out "$(OUT)/ablations" $(ARGS)
 
 ## bench            Measure ingest's accuracy and speed. FOOTFALL_TEST_DATA names the public data.
 bench: .venv/bench.installed

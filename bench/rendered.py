@@ -3,41 +3,29 @@
 import numpy as np
 from scipy.spatial import KDTree
 
-from ..pipeline.mapping import BLOCKED
-from ..schemas import CELL_M, Episode, Grid
-from ..state.poses import turn_about_z
+from ..schemas import CELL_M, Episode
+from ..state.footprint import BLOCKED, collides
 from .scores import align
 from .street import Street
 
 TOLERANCE_M = 0.3
 BESIDE_PATH_M = 3.5
 FIRST_SEEN_M = 5.0  # a forward camera never sees what is beside the start
-FOOTPRINT_M = (0.7, 0.5)
-BLOCKED_SHARE = 0.2  # of the footprint, at which a robot has collided
-
-
-def collides(grid: Grid, xy: np.ndarray, yaw: np.ndarray) -> np.ndarray:
-    """The paper's static collision, for (N,) poses. Unseen ground is free."""
-    along, across = (np.arange(-side / 2 + CELL_M / 2, side / 2, CELL_M) for side in FOOTPRINT_M)
-    footprint = np.stack(np.meshgrid(along, across)).reshape(2, -1)
-    points = xy[:, None] + (turn_about_z(yaw)[:, :2, :2] @ footprint).transpose(0, 2, 1)
-    values = np.nan_to_num(grid.walkability(points.reshape(-1, 2)), nan=1).reshape(len(xy), -1)
-    return np.quantile(values, BLOCKED_SHARE, axis=1) < BLOCKED
 
 
 def score_consistency(episode: Episode) -> dict[str, float]:
     """Whether the map stands in the way of those who really walked there, at the time and at the clip's end."""
     walker, people = episode.walker, episode.people
     last = episode.map.grid(episode.frames - 1)
-    on_blocked, hits = [], []
+    on_blocked, frames = [], np.arange(episode.frames)
     for frame in range(episode.frames):
         grid = episode.map.grid(frame)
         on_blocked.append(grid.walkability(np.vstack([walker.xy[frame], people.xy[people.frame == frame]])) < BLOCKED)
-        hits.append(collides(grid, walker.xy[frame, None], walker.yaw[frame, None])[0])
+    now, at_end = (collides(episode.map, at, walker.xy, walker.yaw) for at in (frames, frames[-1] + 0 * frames))
     return {
         "on_blocked": float(np.concatenate(on_blocked).mean()),
         "on_blocked_at_end": float((last.walkability(np.vstack([walker.xy, people.xy])) < BLOCKED).mean()),
-        "walker_collisions": float(np.sum(hits | collides(last, walker.xy, walker.yaw))),
+        "walker_collisions": float(np.sum(now | at_end)),
     }
 
 
@@ -54,12 +42,14 @@ def score_street(episode: Episode, street: Street) -> dict[str, float]:
         "scale_error": scale - 1,
         "path_error_m": float(np.sqrt(((fitted - true_xy) ** 2).sum(1).mean())),
         "people_error_m": float(np.median(misses)),
-        **_score_map(episode.map.grid(episode.frames - 1), street, true_xy, scale),
+        **_score_map(episode, street, true_xy, scale),
     }
 
 
-def _score_map(grid: Grid, street: Street, path: np.ndarray, scale: float) -> dict[str, float]:
-    """Recall is over the faces of obstacles that look on the path; `stops` over robots driven from it at those faces."""
+def _score_map(episode: Episode, street: Street, path: np.ndarray, scale: float) -> dict[str, float]:
+    """Recall is over the faces of obstacles that look on the path; `stops` over robots driven from it at them."""
+    last = episode.frames - 1
+    grid = episode.map.grid(last)
     blocked = (np.argwhere(grid.values < BLOCKED) + grid.origin_cell + 0.5) * CELL_M / scale
     outside = np.min([obstacle.distance_m(blocked) for obstacle in street.obstacles], axis=0)
 
@@ -71,7 +61,8 @@ def _score_map(grid: Grid, street: Street, path: np.ndarray, scale: float) -> di
     found = KDTree(blocked).query(faces)[0] <= TOLERANCE_M
     poses = faces[:, None] + np.arange(-1.0, 0.5, 0.1)[:, None] * heading[:, None]
     yaw = np.repeat(np.arctan2(heading[:, 1], heading[:, 0]), poses.shape[1])
-    stopped = collides(grid, poses.reshape(-1, 2) * scale, yaw).reshape(len(faces), -1).any(1)
+    hits = collides(episode.map, np.full(len(yaw), last), poses.reshape(-1, 2) * scale, yaw)
+    stopped = hits.reshape(len(faces), -1).any(1)
     kind = np.array([o.kind for o in street.obstacles])[np.argmin([o.distance_m(faces) for o in street.obstacles], 0)]
     return {
         "precision": float((outside <= TOLERANCE_M).mean()),

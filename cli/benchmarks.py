@@ -12,7 +12,7 @@ from tyro.conf import Positional
 
 from .terminal import UsageError, parse, print_table
 
-OWN_COMMANDS = ("simulator", "paper")
+OWN_COMMANDS = ("simulator", "paper", "training", "ablations", "publish")
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class Sample:
 
 @dataclass(frozen=True)
 class Bench:
-    """Measure ingest. See also `footfall bench simulator --help` and `footfall bench paper --help`."""
+    """Measure ingest. Each of `bench simulator`, `paper`, `training`, `ablations` and `publish` has its own --help."""
 
     what: Positional[Literal["all", "accuracy", "speed", "scale"]] = "all"
     """all is accuracy and speed. scale runs the driver and Ray with stages that only wait."""

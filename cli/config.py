@@ -45,4 +45,4 @@ def _words(flag: str, value: object) -> list[str]:
     """Every switch is off unless it is given."""
     if isinstance(value, bool):
         return [flag] * value
-    return [flag, *map(str, value)] if isinstance(value, list) else [f"{flag}={value}"]
+    return [flag, *map(str, value)] if isinstance(value, list | tuple) else [f"{flag}={value}"]

@@ -11,7 +11,7 @@ from tyro.conf import Positional
 from ..schemas import Dataset, open_dataset
 from ..sim.errors import ActionError, SetupError
 from ..sim.settings import Settings
-from .config import parse_configured
+from .config import ConfigFile, parse_configured
 from .terminal import UsageError, complain, print_table, printable
 
 EVALUATION = Settings(starts="evaluation")
@@ -22,7 +22,7 @@ class Arguments:
     """Drive a policy through each episode once, and score it."""
 
     policy: Positional[str]
-    """straight, orca, mppi, walker, or your own module:callable: a batch of observations in, (N, 2) actions out."""
+    """pretrained, a run, straight, orca, mppi, walker, or your own module:callable (observations in, actions out)."""
     dataset: Positional[str]
     """A path, or any URI that fsspec opens."""
     split: str | None = None
@@ -40,8 +40,7 @@ class Arguments:
     seed: int = 0
     envs: int = 64
     """How many episodes are played at once. It changes no result."""
-    config: Path | None = None
-    """A YAML or JSON file of settings, by the names of their flags. Flags override it."""
+    config: ConfigFile = None
     settings: Settings = EVALUATION
 
 
@@ -62,9 +61,9 @@ def eval(arguments: list[str]) -> int:
 
 
 def _evaluate(given: Arguments) -> dict[str, Any]:
+    from ..policy.loading import load_policy
     from ..sim.evaluation import Evaluation
     from ..sim.metrics import compare, summarise
-    from ..sim.policies import load_policy
     from ..sim.results import read_results, write_results
     from ..sim.source import Source
 

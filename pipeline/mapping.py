@@ -4,11 +4,10 @@ import numpy as np
 
 from ..schemas import CELL_M, GroundMap
 from ..schemas.ground_map import WALKABLE
+from ..state.footprint import BLOCKED
 from ..state.fusion import MapFusion
 from .results import Evidence, Ground, Map
 from .settings import Fusion
-
-BLOCKED = 0.1  # a cell below this stops a robot
 
 
 def fuse_map(evidence: Evidence, ground: Ground, settings: Fusion) -> Map:

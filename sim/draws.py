@@ -63,13 +63,14 @@ def _steps_allowed(task: Record, pool: Pool, settings: Record, first_frame: int)
 
 @rule
 def _draw_route(task: Record, pool: Pool, routes: Routes, settings: Record, key: int) -> int:
-    """Any of the routes that leave time to reach the goal, each as likely; the earliest if none does."""
+    """Any route that leaves time to arrive within the recording, each as likely; the earliest if none does."""
     chosen, timely, pick = 0, 0, -1
     for _ in range(2):  # to count them, and then to find the one that was picked
         timely = 0
         for route in range(len(routes.first_frame)):
-            reach_m = _steps_allowed(task, pool, settings, routes.first_frame[route]) * STEP_S * task.max_speed_mps
-            if reach_m >= TIME_TO_SPARE * routes.distance_m[route]:
+            first = routes.first_frame[route]
+            steps = min(_steps_allowed(task, pool, settings, first), pool.episodes[0].frames - 1 - first)
+            if steps * STEP_S * task.max_speed_mps >= TIME_TO_SPARE * routes.distance_m[route]:
                 chosen, timely = route if timely == pick else chosen, timely + 1
         pick = int(uniform(key, 0) * timely)
     task.first_frame = routes.first_frame[chosen]
@@ -81,8 +82,8 @@ def _draw_route(task: Record, pool: Pool, routes: Routes, settings: Record, key:
 def _draw_ends(task: Record, pool: Pool, routes: Routes, route: int, settings: Record, jitter: bool, key: int) -> int:
     """Sets the start and the goal, and returns their Flaw."""
     walker = walker_at(pool, 0, task.first_frame)
-    task.x, task.y = _near(walker, jitter * settings.start_jitter_m, math.pi, subkey(key, 1))
-    task.yaw = goal_yaw = walker.yaw
+    task.x, task.y = _near(walker, jitter * task.start_jitter_m, math.pi, subkey(key, 1))
+    task.yaw, goal_yaw = walker.yaw + jitter * task.start_turn_rad * (2 * uniform(key, 4) - 1), walker.yaw
     last_map = ground_at(pool, 0, pool.episodes[0].frames)
     if settings.jitter_in_sight and _hidden(last_map, walker, task.x, task.y):
         return Flaw.START_BLOCKED.value

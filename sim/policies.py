@@ -32,7 +32,7 @@ def load_policy(name: str, settings: Settings) -> tuple[Policy, Settings]:
         return make(settings), settings.changed(**needed)
     module, _, attribute = name.partition(":")
     if not all(part.isidentifier() for part in (*module.split("."), *attribute.split("."))):
-        raise SetupError(f"unknown policy {name!r}: give {', '.join(BASELINES)}, or your own as module:callable")
+        raise SetupError(f"unknown policy {name!r}: give a run, pretrained, {', '.join(BASELINES)} or module:callable")
     # A console script, unlike `python -m`, does not look in the current folder.
     if str(Path.cwd()) not in sys.path:
         sys.path.append(str(Path.cwd()))

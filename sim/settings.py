@@ -18,6 +18,7 @@ PAPER_SPEED_MPS = 1.3
 MOST_DELAY_STEPS = 10
 PERSONAL_M, INTIMATE_M = 1.2, 0.45
 
+People = Literal["replay", "social-force", "learned"]
 Span = float | tuple[float, float]
 """One value, or the bounds between which each rollout draws its own."""
 
@@ -28,7 +29,7 @@ _SIGHT = Sight()
 class Settings:
     observation: Literal["paper", "compact"] = "paper"
     """A map image with 20 people, or one short vector."""
-    people: Literal["replay", "social-force", "learned"] = "replay"
+    people: People = "replay"
     """Whether people follow the recording, are drawn towards it, or follow a predictor."""
     predictor: str | None = None
     """The weights of learned people, if not the shipped ones."""
@@ -40,8 +41,10 @@ class Settings:
     """With `far`, a walk that stays under `goal_distance_m` gets a goal across the scene."""
 
     evaluation_start_s: float = 2.0
-    start_jitter_m: float = 2.0
+    start_jitter_m: Span = 2.0
     """The radius of the half-disc ahead of the walker in which a training start lies."""
+    start_turn_rad: Span = 0.0
+    """The most by which a training start faces away from the walker's heading."""
     goal_jitter_m: float = 2.0
     jitter_in_sight: bool = False
     """Draw again a start or goal that a blocked cell hides from the walker. Unseen ground behind a wall is free."""
@@ -66,6 +69,8 @@ class Settings:
     velocity_noise_mps: Span = 0.0
     dropout: Span = 0.0
     """The chance that a person is missing from an observation."""
+    easy_share: float = 0.0
+    """The share of rollouts that take the easy end of every pair: the highest limits, and the least of all else."""
 
     view_deg: float = _SIGHT.view_deg
     """The map is shown only within this angle, centred ahead."""
@@ -133,7 +138,10 @@ _POSITIVE = {
     *("working_set", "replays", "length_m", "width_m", "max_speed_mps", "max_turn_radps"),
     *("max_acceleration_mps2", "max_turn_acceleration_radps2"),
 }
-_MOST = {"delay_steps": MOST_DELAY_STEPS, "dropout": 1, "view_deg": 360, "length_m": 10, "width_m": 10}
+_MOST = {
+    **{"delay_steps": MOST_DELAY_STEPS, "dropout": 1, "easy_share": 1, "view_deg": 360},
+    **{"length_m": 10, "width_m": 10, "rays": 3600, "nearest_people": 1000},
+}
 _MOST_OF_ANY = 1_000_000
 
 

@@ -1,6 +1,5 @@
 """Which episodes a simulator plays, and an order in which they are cheap to read."""
 
-import copy
 import os
 from collections import defaultdict
 from collections.abc import Callable, Sequence
@@ -15,6 +14,7 @@ from .errors import SetupError
 Episodes = str | os.PathLike[str] | Dataset | Episode
 """A dataset or where it is; or an episode in memory, which belongs to every split."""
 
+_COLUMNS = ("clip_id", "origin", "shard", "source_id", "split")
 _RUN = 32  # episodes that a shuffled order takes from a shard before it opens another
 
 
@@ -23,6 +23,8 @@ class Entry(NamedTuple):
     origin: str
     shard: str
     read: Callable[[], Episode]
+    source_id: str = ""
+    split: str = "train"
 
 
 class Source:
@@ -38,19 +40,25 @@ class Source:
                 self.clips.append(Entry(place.clip_id, "custom", "", partial(lambda held: held, place)))
                 continue
             dataset = place if isinstance(place, Dataset) else open_dataset(place)
-            columns = (dataset.catalogue[name].to_pylist() for name in ("clip_id", "origin", "shard", "split"))
-            for clip_id, origin, shard, its_split in zip(*columns, strict=True):
+            columns = [dataset.catalogue[name].to_pylist() for name in _COLUMNS]
+            for clip_id, origin, shard, source_id, its_split in zip(*columns, strict=True):
                 if clip_id in dataset:
                     splits.add(its_split)
                     if split in ("all", its_split):
-                        self.clips.append(Entry(clip_id, origin, shard, partial(dataset.__getitem__, clip_id)))
+                        read = partial(dataset.__getitem__, clip_id)
+                        self.clips.append(Entry(clip_id, origin, shard, read, source_id, its_split))
         if not self.clips:
             others = f"the split {split!r} is empty: there are episodes only in {', '.join(sorted(splits))}"
             raise SetupError(f"{others}. Choose one of those, or all" if splits else "there is no accepted episode")
 
+    @classmethod
+    def of(cls, entries: Sequence[Entry]) -> Self:
+        source = cls.__new__(cls)
+        source.clips = list(entries)
+        return source
+
     def only(self, clip_id: str) -> Self:
-        chosen = copy.copy(self)
-        chosen.clips = [entry for entry in self.clips if entry.clip_id == clip_id][:1]
+        chosen = self.of([entry for entry in self.clips if entry.clip_id == clip_id][:1])
         if not chosen.clips:
             raise SetupError(f"no accepted clip {clip_id} is among the chosen episodes")
         return chosen

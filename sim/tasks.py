@@ -32,12 +32,14 @@ class Stage:
             return tasks[:0], Flaw.RECORDING_TOO_SHORT if self._too_short else Flaw.NO_GOAL_FAR_ENOUGH
         random = np.random.default_rng(key)
         tasks["key"] = random.integers(2**32, size=count)
+        easy = random.random(count) < self._settings.easy_share
         for name, chance in zip(DRAWN, random.random((len(DRAWN), count)), strict=True):
             low, high = self._settings.bounds(name)
             if name == "delay_steps":
                 tasks[name] = np.floor(low + chance * (high + 1 - low))
             else:
                 tasks[name] = low if low == high else low + chance * (high - low)
+            tasks[name][easy] = high if name.startswith("max_") else low
         compiled(draw_all)(tasks, flaws, self.pool, self._routes, settings_record, self._training)
         return tasks[flaws == 0], Flaw(flaws.min())
 

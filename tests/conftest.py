@@ -8,7 +8,7 @@ import pytest
 from footfall.bench.street import Street, write_video
 from footfall.workers.environment import keep_quiet
 
-pytest_plugins = ["tests.s3_server"]
+pytest_plugins = ["tests.ray_cluster", "tests.s3_server"]
 
 keep_quiet()
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import ray
 from ray.autoscaler.v2.sdk import get_cluster_status
+from ray.util import placement_group, remove_placement_group
 
 from .job import Job, ResourceError
 
@@ -74,6 +75,26 @@ class NodeWatch:
                 f"A worker needs {wanted}. No node has enough {' or '.join(missing) or 'of them all together'}, "
                 f"and none is being started."
             )
+
+
+def await_room(count: int, what: str, needs: dict[str, float], wait_s: float) -> None:
+    """Return once this many actors fit. Asking for their room sets an autoscaler going."""
+    room, hopeful_at = placement_group([needs] * count), time.monotonic()
+    try:
+        while not room.wait(1):
+            if wait_s and _nodes_are_coming():
+                hopeful_at = time.monotonic()
+            elif time.monotonic() - hopeful_at >= wait_s:
+                each, free = (
+                    " and ".join(f"{amount:g} {name}" for name, amount in needs.items()),
+                    ray.available_resources(),
+                )
+                there = " and ".join(f"{free.get(name, 0):g} {name}" for name in needs)
+                raise ResourceError(
+                    f"{count} {what} need {each} each. Only {there} are free, and no node is being started."
+                )
+    finally:
+        remove_placement_group(room)
 
 
 def _nodes_are_coming() -> bool:

@@ -7,7 +7,7 @@ from scipy.spatial import KDTree
 
 from ...schemas import CELL_M, GroundMap
 from ...state.boxes import iou
-from ..mapping import BLOCKED
+from ...state.footprint import BLOCKED
 from ..results import Detections, Ground, Map
 
 SAME_PERSON_IOU = 0.45

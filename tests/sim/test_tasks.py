@@ -96,3 +96,12 @@ def test_an_episode_without_a_task_is_named_with_its_cause():
     dealer = Dealer(source, Settings(starts="evaluation"), 0, once=True)
     assert dealer.deal(10)["clip"].tolist() == [5]
     assert dealer.left_out == dict(enumerate(list(scenes)[:5]))
+
+
+def test_easy_rollouts_take_the_easy_end_of_every_pair_together():
+    pairs = {"max_speed_mps": (0.4, 1.3), "position_noise_m": (0, 0.2), "start_turn_rad": (0, 1)}
+    tasks = tasks_of(episode(), easy_share=0.3, **pairs)
+    easy = tasks["max_speed_mps"] == 1.3
+    assert easy.mean() == pytest.approx(0.3, abs=0.03)
+    assert (easy == (tasks["position_noise_m"] == 0)).all() and (easy == (tasks["yaw"] == 0)).all()
+    assert (tasks["yaw"].min(), tasks["yaw"].max()) == pytest.approx((-1, 1), abs=0.15)

@@ -1,0 +1,95 @@
+"""The paper's table of variants, and its table of people in training against people in the test."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, get_args
+
+import pyarrow as pa
+
+from ..policy.curriculum import Curriculum
+from ..policy.engine import PlainEngine
+from ..policy.recipe import Preset, recipe_of
+from ..policy.run import Run
+from ..policy.trained import TrainedPolicy
+from ..policy.training import Budget, train
+from ..sim.evaluation import Evaluation
+from ..sim.metrics import summarise
+from ..sim.settings import DRAWN, People, Settings
+from ..sim.source import Source
+
+VARIANTS: dict[str, dict[str, Any]] = {
+    "control": {},
+    "imitation": {"imitation_share": 1.0},
+    "imitation-then-ppo": {"imitation_share": 0.2},
+    "no-start-jitter": {"start_jitter_m": 0.0},
+    "90-degree-view": {"view_deg": 90.0},
+    "proxemics": {"proxemics_penalty": 0.1},
+    "square-patches": {"tokens": "patches"},
+    "quarter-of-sources": {"source_share": 0.25},
+    "half-of-sources": {"source_share": 0.5},
+    "unknown-aware": {"mark_unseen": True, "unseen_penalty": 0.05},
+    "social-force": {"people": "social-force"},
+    "learned": {"people": "learned"},
+}
+PAPER_RULES = {name: getattr(Settings(), name) for name in (*DRAWN, "collision_penalty", "overtime")}
+"""Whichever network is trained, the control has the paper's robot, starts and rewards."""
+
+
+@dataclass(frozen=True)
+class Ablations:
+    """Each variant is a run in `folder`, so the same command carries on."""
+
+    datasets: Sequence[str]
+    folder: Path
+    preset: Preset
+    steps: int
+    seeds: Sequence[int]
+
+    def applies(self, variant: str) -> bool:
+        return self.preset == "paper" or "tokens" not in VARIANTS[variant]
+
+    def train(self, variant: str, seed: int) -> None:
+        recipe = recipe_of(self.preset, **PAPER_RULES | VARIANTS[variant], seed=seed)
+        curriculum, run = Curriculum(self.datasets, recipe), Run(self._place(variant, seed), recipe, self.datasets)
+        with run.claimed() as progress:
+            for _ in train(PlainEngine(curriculum, recipe), curriculum, run, progress, Budget(self.steps)):
+                pass
+
+    def tables(self, variants: Sequence[str]) -> str:
+        """In Markdown. The seeds' episodes are pooled."""
+        scores = {variant: self._score(variant, "replay") for variant in variants}
+        origins = list(scores[variants[0]]["by_origin"])
+        rows = [
+            [variant, *(_shown(score["by_origin"][origin]) for origin in origins), f"{score['personal_s']:.2f}"]
+            for variant, score in scores.items()
+        ]
+        text = _table(["Variant", *(f"Success, {origin}" for origin in origins), "Seconds within 1.2 m"], rows)
+        kinds = get_args(People)
+        rows = [
+            [kind, _shown(scores[variant]), *(_shown(self._score(variant, tested)) for tested in kinds[1:])]
+            for kind, variant in zip(kinds, ("control", *kinds[1:]), strict=True)
+            if variant in scores
+        ]
+        return f"{text}\n{_table(['Trained with, tested with', *kinds], rows)}"
+
+    def _place(self, variant: str, seed: int) -> Path:
+        return self.folder / f"{variant}-{seed}"
+
+    def _score(self, variant: str, people: str) -> dict[str, Any]:
+        source, results = Source(self.datasets, "test"), []
+        for seed in self.seeds:
+            policy = TrainedPolicy.load(self._place(variant, seed))
+            settings = Settings(starts="evaluation").changed(**policy.settings, people=people)
+            results.append(Evaluation(policy, settings, envs=policy.batch).run(source))
+        return summarise(pa.concat_tables(results))
+
+
+def _shown(score: dict[str, Any]) -> str:
+    return "{:.1f} [{:.1f}, {:.1f}]".format(
+        *(100 * rate for rate in (score["success"], *score["intervals"]["success"]))
+    )
+
+
+def _table(header: list[str], rows: list[list[str]]) -> str:
+    return "".join(f"| {' | '.join(row)} |\n" for row in (header, ["---"] * len(header), *rows))

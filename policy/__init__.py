@@ -1,0 +1,1 @@
+"""Robot policies: their networks, training and files. Only `rllib` needs Ray."""

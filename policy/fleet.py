@@ -1,0 +1,59 @@
+"""Several simulators as one batch of torch tensors, with some of its rows mirrored."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.utils._pytree import tree_map
+
+from ..sim.chance import key_of
+from ..sim.settings import Settings
+from ..sim.simulator import Device, Simulator, Step
+from ..sim.source import Source
+from .networks import Network
+
+
+class Moment(NamedTuple):
+    """The (N,) outcome is in main memory, and the rest is on the device."""
+
+    observation: Any
+    reward_terms: Tensor
+    outcome: np.ndarray
+
+
+class Fleet:
+    """signs: (N, 2), which turn an action as the policy sees it into the simulator's, and back."""
+
+    def __init__(
+        self, sources: Sequence[tuple[Source, float]], envs: int, settings: Settings, mirrored: float, device: Device
+    ) -> None:
+        ends = np.round(np.cumsum([0] + [share for _, share in sources]) * envs).astype(int)
+        self.simulators = [
+            Simulator(source, int(count), settings, device=device, threads=torch.get_num_threads())
+            for (source, _), count in zip(sources, np.diff(ends), strict=True)
+            if count
+        ]
+        self._device = device
+        self._mirrored = torch.from_numpy(np.flatnonzero(np.diff(np.floor(np.arange(envs + 1) * mirrored)))).to(device)
+        self.signs = torch.ones(envs, 2, device=device)
+        self.signs[self._mirrored, 1] = -1
+
+    def reset(self, seed: int, network: Network) -> Moment:
+        return self._joined([each.reset(key_of(seed, index)) for index, each in enumerate(self.simulators)], network)
+
+    def step(self, actions: Tensor, network: Network) -> Moment:
+        parts = (actions * self.signs).cpu().split([each.envs for each in self.simulators])
+        steps = [each.step(part.numpy()) for each, part in zip(self.simulators, parts, strict=True)]
+        return self._joined(steps, network)
+
+    def _joined(self, steps: list[Step], network: Network) -> Moment:
+        def join(*arrays: Any) -> Tensor:
+            return torch.cat([torch.as_tensor(array, device=self._device) for array in arrays])
+
+        observation, terms = tree_map(join, *((step.observation, step.reward_terms) for step in steps))
+        if len(rows := self._mirrored):
+            mirrored = network.mirrored(tree_map(lambda part: part[rows], observation))
+            tree_map(lambda part, new: part.index_copy_(0, rows, new), observation, mirrored)
+        return Moment(observation, terms, np.concatenate([step.outcome for step in steps]))

@@ -1,0 +1,19 @@
+"""Any policy, by the name that a user gives it."""
+
+from pathlib import Path
+
+from ..sim import policies
+from ..sim.evaluation import Policy
+from ..sim.settings import Settings
+
+
+def load_policy(name: str, settings: Settings) -> tuple[Policy, Settings]:
+    """`pretrained`, a run, a policy's file, a baseline or `module:callable`, with the settings under which it runs."""
+    stored = "/" in name or name.lower().endswith(".safetensors") or Path(name).exists()
+    if name in policies.BASELINES or not (stored or name == "pretrained"):
+        return policies.load_policy(name, settings)
+
+    from .trained import PRETRAINED, TrainedPolicy  # torch is slow to import, and the baselines do not need it
+
+    policy = TrainedPolicy.load(PRETRAINED if name == "pretrained" else name)
+    return policy, settings.changed(**policy.settings)

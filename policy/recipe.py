@@ -1,0 +1,124 @@
+"""Every setting of training. The class's defaults are the paper's, and a preset is a set of changes to them."""
+
+import math
+from dataclasses import asdict, dataclass, field, fields, replace
+from typing import Any, Literal, Self
+
+from ..sim.errors import SetupError
+from ..sim.settings import Settings
+
+Preset = Literal["compact", "paper"]
+
+MOST_STEPS_PER_UPDATE = 2**24
+
+
+@dataclass(frozen=True)
+class Recipe:
+    seed: int = 0
+    tokens: Literal["cones", "patches"] = "cones"
+    """How the paper's network cuts up the map. The network itself follows from --observation."""
+
+    mix: Literal["as-given", "balanced"] = "as-given"
+    """With `balanced`, each origin keeps a steady share of the batch, and generated scenes are always among them."""
+    source_share: float = 1.0
+    """Train on only this share of the videos, recordings and generated scenes."""
+    mirrored_share: float = 0.0
+    """Of the environments, which the policy sees left for right."""
+    imitation_share: float = 0.0
+    """Of the budget, spent first on copying the walker. With 1 there is no PPO."""
+
+    envs: int = 32
+    horizon: int = 128
+    """Steps of each environment between two updates."""
+    epochs: int = 4
+    minibatch: int = 256
+    discount: float = 0.99
+    gae_lambda: float = 0.95
+    clip: float = 0.2
+    value_weight: float = 0.5
+    entropy_weight: float = 0.0
+    max_gradient_norm: float = 0.5
+    optimiser: Literal["adam", "muon"] = "adam"
+    """With `muon`, Adam keeps the biases and the first and last layers."""
+    learning_rate: float = 5e-5
+    last_learning_rate: float = 1e-5
+    """The rate falls to this in a straight line as the budget is spent."""
+
+    round_updates: int = 64
+    """A round ends with a validation and a checkpoint."""
+    validation_episodes: int = 400
+    """The most from each origin."""
+    simulator: Settings = field(default_factory=Settings)
+
+    def __post_init__(self) -> None:
+        for each in fields(self):
+            if each.type in (int, float):
+                value, positive = getattr(self, each.name), each.name in _POSITIVE
+                most = 1 if each.name in _FRACTIONS else 2**32 - 1
+                if not 0 <= value <= most or (positive and not value):
+                    least = "above 0, up" if positive else "from 0"
+                    raise SetupError(f"{each.name} must be {least} to {most:,}, not {value}")
+        if self.envs * self.horizon > MOST_STEPS_PER_UPDATE or self.envs * self.horizon % self.minibatch:
+            raise SetupError(
+                f"envs times horizon ({self.envs * self.horizon:,}) must be a multiple of minibatch "
+                f"({self.minibatch:,}), and at most {MOST_STEPS_PER_UPDATE:,}"
+            )
+        if self.simulator.motion != "drive":
+            raise SetupError("a policy must drive the robot itself: to copy the walker, use imitation_share")
+
+    def changed(self, **values: Any) -> Self:
+        """By the names of flags, the simulator's among them."""
+        own = {each.name: values.pop(each.name) for each in fields(self) if each.name in values}
+        return replace(self, **own, simulator=self.simulator.changed(**values))
+
+    def flat(self) -> dict[str, Any]:
+        """As JSON would give it back. It has no infinity, so a limit that is not set is left out."""
+        values = asdict(self)
+        values |= values.pop("simulator")
+        return {
+            name: list(value) if isinstance(value, tuple) else value
+            for name, value in values.items()
+            if value not in (math.inf, None)
+        }
+
+
+_FRACTIONS = {"source_share", "mirrored_share", "imitation_share", "discount", "gae_lambda", "clip"}
+_POSITIVE = {
+    *("source_share", "envs", "horizon", "epochs", "minibatch", "clip", "max_gradient_norm", "learning_rate"),
+    *("round_updates", "validation_episodes"),
+}
+
+PRESETS: dict[Preset, dict[str, Any]] = {
+    "paper": {},
+    "compact": {
+        "observation": "compact",
+        "nearest_people": 10,
+        "mix": "balanced",
+        "mirrored_share": 0.5,
+        "envs": 1024,
+        "horizon": 32,
+        "epochs": 1,
+        "minibatch": 2048,
+        "gae_lambda": 0.9,
+        "optimiser": "muon",
+        "learning_rate": 1e-3,
+        "last_learning_rate": 0.0,
+        "round_updates": 128,
+        "replays": 32,
+        "collision_penalty": 15.0,
+        "jitter_in_sight": True,
+        "overtime": True,
+        "easy_share": 0.6,
+        "start_jitter_m": (0.0, 2.0),
+        "start_turn_rad": (0.0, 3.0),
+        "max_speed_mps": (0.4, 1.3),
+        "delay_steps": (0.0, 2.0),
+        "position_noise_m": (0.0, 0.06),
+        "velocity_noise_mps": (0.0, 0.25),
+        "dropout": (0.0, 0.05),
+    },
+}
+
+
+def recipe_of(preset: Preset, **changes: Any) -> Recipe:
+    return Recipe().changed(**PRESETS[preset] | changes)

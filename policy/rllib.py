@@ -1,0 +1,181 @@
+"""PPO as an RLlib algorithm. The simulator is already batched, so its runners hand over tensors, not episodes."""
+
+import time
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import torch
+from ray.rllib.algorithms.algorithm import Algorithm
+from ray.rllib.algorithms.algorithm_config import AlgorithmConfig
+from ray.rllib.core import DEFAULT_MODULE_ID
+from ray.rllib.core.learner.torch.torch_learner import TorchLearner
+from ray.rllib.core.rl_module.rl_module import RLModuleSpec
+from ray.rllib.core.rl_module.torch import TorchRLModule
+from ray.rllib.env.env_runner import EnvRunner
+from ray.rllib.policy.sample_batch import MultiAgentBatch, SampleBatch
+
+from ..schemas import DatasetError
+from ..sim.env import action_space, observation_space
+from ..sim.errors import SetupError
+from ..sim.simulator import Device
+from .curriculum import Curriculum
+from .learning import loss_of, optimisers_for
+from .networks import network_for
+from .recipe import Recipe
+from .sampling import Batch, Lesson, Sampler
+
+PATIENCE_S = 600  # for a lost runner to come back, when no other is left
+
+
+@dataclass(frozen=True)
+class Job:
+    """runners: actors that sample while the learner learns. With none, the two take turns in this process."""
+
+    datasets: Sequence[str]
+    recipe: Recipe
+    device: Device = "cpu"
+    runners: int = 0
+
+
+class PolicyModule(TorchRLModule):
+    def setup(self) -> None:
+        self.network = network_for(dict(self.model_config)["recipe"])
+
+    def _forward(self, batch: Any, **kwargs: Any) -> dict[str, Any]:
+        return dict(zip(("concentrations", "value"), self.network(batch), strict=True))
+
+
+class PolicyLearner(TorchLearner):
+    def configure_optimizers_for_module(self, module_id: str, config: Any = None) -> None:
+        self.network = self.module[module_id].network
+        self.optimisers = optimisers_for(self.network, config.env_config["job"].recipe)
+        for name, each in self.optimisers.items():
+            weights = each.param_groups[0]["params"]
+            self.register_optimizer(module_id=module_id, optimizer_name=name, optimizer=each, params=weights)
+
+    def compute_loss_for_module(self, *, module_id: str, config: Any, batch: Any, fwd_out: Any) -> Any:
+        loss, self.figures = loss_of(**fwd_out, batch=batch, recipe=config.env_config["job"].recipe)
+        return loss
+
+
+class BatchedRunner(EnvRunner):
+    """Each request brings the lesson and the weights, so a runner that was restarted simply carries on."""
+
+    def __init__(self, *, config: AlgorithmConfig, **kwargs: Any) -> None:
+        super().__init__(config=config, **kwargs)
+        self._job: Job = config.env_config["job"]
+
+    @cached_property
+    def sampler(self) -> Sampler:
+        job, place = self._job, (max(self.worker_index - 1, 0), max(self.num_workers, 1))
+        return Sampler(Curriculum(job.datasets, job.recipe), job.recipe, job.device, *place)
+
+    @cached_property
+    def _network(self) -> Any:
+        return network_for(self._job.recipe).to(self._job.device)
+
+    def sample(self, **request: Any) -> Any:
+        """As arrays, which Ray's object store shares. RLlib would take a raised error for a crash, and hide it."""
+        self._network.load_state_dict({name: torch.tensor(weight) for name, weight in request["weights"].items()})
+        try:
+            batch, sums = self.sampler.sample(self._network, request["lesson"])
+        except (DatasetError, SetupError) as error:
+            return error
+        return {name: column.cpu().numpy() for name, column in batch.items()}, sums
+
+    def get_spaces(self) -> dict[str, Any]:
+        return {DEFAULT_MODULE_ID: (self.config.observation_space, self.config.action_space)}
+
+    def assert_healthy(self) -> None:
+        assert self._network.training
+
+    def get_state(self, **kwargs: Any) -> dict[str, Any]:
+        return {}
+
+    def set_state(self, state: dict[str, Any]) -> None:
+        """There is none to hand on."""
+
+
+class BatchedPPO(Algorithm):
+    """Remote runners sample each batch during the update before its own. PPO's ratio allows for that."""
+
+    config: Any
+    env_runner_group: Any
+    learner_group: Any
+    lesson: Lesson
+    _requested: Lesson | None = None
+
+    @cached_property
+    def learner(self) -> PolicyLearner:
+        return next(iter(self.learner_group.foreach_learner(lambda learner: learner))).get()
+
+    def training_step(self) -> None:
+        job, here = self.config.env_config["job"], self.env_runner_group.local_env_runner
+        batch, self.sums = (
+            self._from_runners() if job.runners else here.sampler.sample(self.learner.network, self.lesson)
+        )
+        rows = MultiAgentBatch({DEFAULT_MODULE_ID: SampleBatch(batch)}, len(batch["counts"]))
+        self.learner_group.update(batch=rows, num_epochs=job.recipe.epochs, minibatch_size=job.recipe.minibatch)
+
+    def _from_runners(self) -> tuple[Batch, Counter[str]]:
+        samples, began = self._replies(), time.monotonic()
+        while not samples or self._requested != self.lesson:
+            if time.monotonic() - began > PATIENCE_S:
+                raise ConnectionError(f"no runner has answered for {PATIENCE_S} s. The same command carries on")
+            self.restore_env_runners(self.env_runner_group)
+            self._request()
+            samples = self._replies()
+            time.sleep(not samples)
+        self._request()
+        sums = Counter[str]()
+        for _, part in samples:
+            sums.update(part)
+        sums["sampling_s"] = max(part["sampling_s"] for _, part in samples)
+        return {name: torch.cat([torch.tensor(part[name]) for part, _ in samples]) for name in samples[0][0]}, sums
+
+    def _request(self) -> None:
+        weights = {name: weight.cpu().numpy() for name, weight in self.learner.network.state_dict().items()}
+        self.env_runner_group.foreach_env_runner_async("sample", kwargs={"lesson": self.lesson, "weights": weights})
+        self._requested = self.lesson
+
+    def _replies(self) -> list[Any]:
+        replies = dict(self.env_runner_group.fetch_ready_async_reqs(timeout_seconds=None))
+        for reply in replies.values():
+            if isinstance(reply, Exception):
+                raise reply
+        return [replies[runner] for runner in sorted(replies)]
+
+    def _setup_logdir(self) -> None:
+        """Tune would make a folder in the user's home."""
+
+
+class RllibEngine:
+    """Ray must be running."""
+
+    def __init__(self, job: Job) -> None:
+        recipe, gpus = job.recipe, int(job.device == "cuda")
+        spaces = {
+            "observation_space": observation_space(recipe.simulator),
+            "action_space": action_space(recipe.simulator),
+        }
+        config = (
+            AlgorithmConfig(BatchedPPO)
+            .environment(env_config={"job": job}, **spaces)
+            .env_runners(env_runner_cls=BatchedRunner, num_env_runners=job.runners, num_gpus_per_env_runner=gpus)
+            .env_runners(merge_env_runner_states=False, broadcast_env_runner_states=False)
+            .rl_module(rl_module_spec=RLModuleSpec(PolicyModule, model_config={"recipe": recipe}))
+            .learners(learner_class=PolicyLearner, num_gpus_per_learner=gpus)
+            .training(grad_clip=recipe.max_gradient_norm)
+            .framework(torch_skip_nan_gradients=True)  # despite its name, this only spares the search for them
+            .debugging(seed=recipe.seed, log_level="ERROR", log_sys_usage=False)
+        )
+        self.algorithm = BatchedPPO(config)
+        self.network, self.optimisers = self.algorithm.learner.network, self.algorithm.learner.optimisers
+
+    def update(self, lesson: Lesson) -> tuple[Counter[str], dict[str, float]]:
+        self.algorithm.lesson = lesson
+        self.algorithm.train()
+        return self.algorithm.sums, {name: float(figure) for name, figure in self.algorithm.learner.figures.items()}

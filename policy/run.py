@@ -1,0 +1,120 @@
+"""A run's folder: its settings, its latest checkpoint, its best policy and its curves."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from filelock import FileLock, Timeout
+from torch import Tensor
+
+from ..schemas import RefusedError
+from ..schemas.claim import LOCK
+from ..schemas.folder import PARTIAL_SUFFIX, Folder, Location
+from .engine import Engine
+from .files import FORMAT_VERSION, read_tensors, write_tensors
+from .recipe import Recipe
+from .trained import POLICY
+
+RECORD, CHECKPOINT = "run.json", "checkpoint.safetensors"
+
+Curves = list[tuple[int, dict[str, float]]]
+"""Figures by name, each set with the number of steps at which it held."""
+
+
+@dataclass
+class Progress:
+    """seconds: all the time that the run has been given. Of that, `training_s` went on sampling and learning."""
+
+    rounds: int = 0
+    steps: int = 0
+    seconds: float = 0.0
+    training_s: float = 0.0
+    validation: dict[str, float] = field(default_factory=dict)
+    best_steps: int = 0
+    best_validation: dict[str, float] = field(default_factory=dict)
+
+
+class Run:
+    def __init__(self, location: Location, recipe: Recipe, datasets: Sequence[str]) -> None:
+        self.folder, self.recipe = Folder(location), recipe
+        self._record = {"format_version": FORMAT_VERSION, "datasets": list(datasets), "recipe": recipe.flat()}
+
+    @contextmanager
+    def claimed(self) -> Iterator[Progress]:
+        """Hold the folder, if it is empty or holds a run with the same recipe, and give how far that has come."""
+        self._check_is_ours()
+        local = self.folder.local
+        try:
+            lock = FileLock(local / LOCK).acquire(timeout=0) if local else nullcontext()
+        except Timeout:
+            raise self.folder.error("", "another training has this run open", RefusedError) from None
+        with lock:
+            found = read_tensors(self.folder, CHECKPOINT)
+            progress = Progress(**found[1]["progress"]) if found else Progress()
+            self._write_record(progress)
+            yield progress
+
+    def restore(self, engine: Engine) -> None:
+        if found := read_tensors(self.folder, CHECKPOINT):
+            parts: dict[str, dict[str, Tensor]] = defaultdict(dict)
+            for key, tensor in found[0].items():
+                owner, _, name = key.rpartition("/")
+                parts[owner][name] = tensor
+            engine.network.load_state_dict(parts["network"])
+            for name, optimiser in engine.optimisers.items():
+                own = {int(owner.split("/")[1]): part for owner, part in parts.items() if owner.startswith(f"{name}/")}
+                optimiser.load_state_dict(optimiser.state_dict() | {"state": own})
+
+    def save(self, engine: Engine, progress: Progress, curves: Curves) -> None:
+        """The checkpoint comes last but for its summary, so a round that is cut short is simply done again."""
+        weights, header = engine.network.state_dict(), {"recipe": self.recipe.flat(), "progress": asdict(progress)}
+        self._write_curves(progress.rounds, curves)
+        if progress.best_steps == progress.steps:
+            write_tensors(self.folder, POLICY, weights, header)
+        tensors = {f"network/{name}": weight for name, weight in weights.items()}
+        for name, optimiser in engine.optimisers.items():
+            for index, state in optimiser.state_dict()["state"].items():
+                tensors |= {f"{name}/{index}/{key}": value for key, value in state.items()}
+        write_tensors(self.folder, CHECKPOINT, tensors, header)
+        self._write_record(progress)
+
+    def _check_is_ours(self) -> None:
+        if self.folder.local and self.folder.local.is_file():
+            raise self.folder.error("", "is a file, not a folder", RefusedError)
+        names = [name for name in self.folder.names() if not name.startswith(".") and name != RECORD + PARTIAL_SUFFIX]
+        if not names:
+            return
+        try:
+            record: dict[str, Any] = json.loads(self.folder.read(RECORD) or b"")
+            earlier, newer = Recipe().changed(**record["recipe"]).flat(), record["format_version"] > FORMAT_VERSION
+        except (ValueError, KeyError, TypeError):
+            cause = f"is not empty (it holds {names[0]}) and is not a run of this Footfall; choose another folder"
+            raise self.folder.error("", cause, RefusedError) from None
+        if newer:
+            raise self.folder.error(RECORD, "has a newer format: upgrade Footfall", RefusedError)
+        now = self.recipe.flat()
+        if changed := [f"{name} {earlier.get(name)}" for name in earlier | now if earlier.get(name) != now.get(name)]:
+            cause = f"was trained with {', '.join(changed)}. Give the same settings to go on, or another folder"
+            raise self.folder.error("", cause, RefusedError)
+        self._record["datasets"] = list(dict.fromkeys([*record.get("datasets", []), *self._record["datasets"]]))
+
+    def _write_record(self, progress: Progress) -> None:
+        self.folder.write(RECORD, json.dumps(self._record | {"progress": asdict(progress)}, indent=1).encode())
+
+    def _write_curves(self, number: int, curves: Curves) -> None:
+        """A file for each round, since an object store cannot append."""
+        from tensorboardX import SummaryWriter
+
+        with TemporaryDirectory() as scratch:
+            with SummaryWriter(scratch) as writer:
+                for steps, figures in curves:
+                    for name, value in figures.items():
+                        writer.add_scalar(name, value, steps)
+            self.folder.write(
+                f"tensorboard/events.out.tfevents.{number:06d}", next(Path(scratch).iterdir()).read_bytes()
+            )

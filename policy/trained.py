@@ -1,0 +1,54 @@
+"""A trained network as a policy: numpy in, numpy out, and no Ray."""
+
+import copy
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+import torch
+from torch.utils._pytree import tree_map
+
+from ..schemas.folder import Folder, Location
+from ..sim.senses import Observation
+from .files import read_tensors
+from .networks import Network, network_for
+from .recipe import Recipe
+
+POLICY = "policy.safetensors"
+PRETRAINED = Path(__file__).with_name("pretrained.safetensors")
+
+
+class TrainedPolicy:
+    """settings: those of the simulator that shape the observations that it expects.
+
+    batch: a number of observations that it takes efficiently.
+    """
+
+    def __init__(self, network: Network, recipe: Recipe) -> None:
+        # In float32, sums are rounded differently for each size of batch, and a rollout can magnify that.
+        self.network, self.recipe = copy.deepcopy(network).double(), recipe
+        self.settings = {"observation": recipe.simulator.observation, **recipe.simulator.sight._asdict()}
+        self.batch = 512 if recipe.simulator.observation == "compact" else 32
+
+    @classmethod
+    def load(cls, location: Location = PRETRAINED) -> Self:
+        """A run's best policy, or a policy's file. Either may be at any URI that fsspec opens."""
+        folder = Folder(location)
+        name = "" if folder.location.lower().endswith(".safetensors") else POLICY
+        if (found := read_tensors(folder, name)) is None:
+            raise folder.error(name, "does not exist")
+        with folder.blaming(name, KeyError, ValueError, TypeError, RuntimeError):
+            recipe = Recipe().changed(**found[1]["recipe"])
+            network = network_for(recipe)
+            network.load_state_dict(found[0])
+        return cls(network, recipe)
+
+    @torch.no_grad()
+    def __call__(self, observation: Observation) -> np.ndarray:
+        """A batch of observations in, and (N, 2) actions out, in m/s and rad/s."""
+        weight = self.network.actor.weight
+
+        def tensor(array: np.ndarray) -> torch.Tensor:
+            return torch.tensor(array, dtype=None if array.dtype == np.uint8 else weight.dtype, device=weight.device)
+
+        return self.network.act(tree_map(tensor, observation)).float().cpu().numpy()

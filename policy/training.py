@@ -1,0 +1,120 @@
+"""Training as rounds of updates, each followed by a validation and a checkpoint."""
+
+import math
+import time
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from statistics import fmean
+
+from ..sim.errors import SetupError
+from ..sim.evaluation import Evaluation
+from ..sim.judge import REWARD_TERMS
+from ..sim.settings import Settings
+from ..sim.world import Outcome
+from .curriculum import Curriculum
+from .engine import Engine
+from .recipe import Recipe
+from .run import Curves, Progress, Run
+from .sampling import Lesson
+from .trained import TrainedPolicy
+
+OUTCOMES = [outcome.name.lower() for outcome in Outcome if outcome]
+
+
+@dataclass(frozen=True)
+class Budget:
+    """Training ends at whichever comes first. Both count the run's earlier sittings."""
+
+    steps: float = math.inf
+    seconds: float = math.inf
+    began: float = field(default_factory=time.monotonic)
+
+
+def train(engine: Engine, curriculum: Curriculum, run: Run, progress: Progress, budget: Budget) -> Iterator[float]:
+    """Yields the share of the budget that is spent, after every update. `progress` is kept up to date."""
+    recipe, earlier_s, closing_s = run.recipe, progress.seconds, 0.0
+
+    def spent() -> float:
+        """Time is kept back for closing the last round."""
+        progress.seconds = earlier_s + time.monotonic() - budget.began
+        return max(progress.steps / budget.steps, (progress.seconds + closing_s) / budget.seconds)
+
+    def close_round(curves: Curves) -> float:
+        began = time.monotonic()
+        progress.validation = validate(TrainedPolicy(engine.network, recipe), curriculum)
+        if _score(progress.validation) >= _score(progress.best_validation) or not progress.best_steps:
+            progress.best_steps, progress.best_validation = progress.steps, progress.validation
+        progress.rounds += 1
+        spent()
+        validated = {f"validation/{origin}": success for origin, success in progress.validation.items()}
+        run.save(engine, progress, [*curves, (progress.steps, validated)])
+        return time.monotonic() - began
+
+    run.restore(engine)
+    if not progress.rounds:
+        closing_s = close_round([])
+    # However short the time, a run that was asked for learns something.
+    while (share := spent()) < 1 or not progress.steps:
+        lesson, curves = (
+            Lesson(progress.rounds, share < recipe.imitation_share or recipe.imitation_share == 1),
+            Curves(),
+        )
+        for _ in range(recipe.round_updates):
+            began, rate = time.monotonic(), _set_learning_rate(engine, recipe, min(share, 1))
+            sums, losses = engine.update(lesson)
+            took_s = time.monotonic() - began
+            if not all(map(math.isfinite, losses.values())):
+                raise SetupError(f"training diverged at step {progress.steps:,}: try a lower learning_rate")
+            progress.steps, progress.training_s = progress.steps + sums["steps"], progress.training_s + took_s
+            curves.append((progress.steps, _figures(sums, losses, took_s) | {"loss/learning_rate": rate}))
+            yield (share := spent())
+            if share >= (recipe.imitation_share if lesson.imitate else 1):
+                break
+        closing_s = close_round(curves)
+        yield spent()
+        if share >= 1:
+            break
+
+
+def validate(policy: TrainedPolicy, curriculum: Curriculum) -> dict[str, float]:
+    """Success for each origin, as `eval` would measure it among the people that the policy trains with."""
+    trained = policy.recipe.simulator
+    kept = ("people", "predictor", "goals", "goal_distance_m", "shortest_goal_m", "goal_radius_m", "max_steps")
+    settings = Settings(starts="evaluation").changed(
+        **policy.settings, **{name: getattr(trained, name) for name in kept}, **_easiest_robot(trained)
+    )
+    evaluation = Evaluation(policy, settings, envs=policy.batch)
+    success = {}
+    for origin, source in curriculum.validation.items():
+        outcomes = evaluation.run(source)["outcome"].drop_null().to_pylist()
+        success[origin] = outcomes.count("success") / len(outcomes)
+    return success
+
+
+def _easiest_robot(trained: Settings) -> dict[str, float]:
+    highest = {name: trained.bounds(name)[1] for name in ("max_speed_mps", "max_turn_radps")}
+    return (
+        highest | {name: trained.bounds(name)[0] for name in ("length_m", "width_m")} | {"overtime": trained.overtime}
+    )
+
+
+def _score(validation: dict[str, float]) -> float:
+    """With nothing to validate on, every round ties, and the latest wins."""
+    return fmean(validation.values()) if validation else 0.0
+
+
+def _set_learning_rate(engine: Engine, recipe: Recipe, share: float) -> float:
+    rate = recipe.learning_rate + share * (recipe.last_learning_rate - recipe.learning_rate)
+    for optimiser in engine.optimisers.values():
+        optimiser.param_groups[0]["lr"] = rate
+    return rate
+
+
+def _figures(sums: Counter[str], losses: dict[str, float], took_s: float) -> dict[str, float]:
+    figures = {f"loss/{name}": value for name, value in losses.items()}
+    figures |= {"speed/end_to_end": sums["steps"] / took_s, "speed/sampling": sums["steps"] / sums["sampling_s"]}
+    figures |= {f"reward_per_step/{term}": sums[term] / max(sums["steps"], 1) for term in REWARD_TERMS}
+    if ended := sum(sums[outcome] for outcome in OUTCOMES):
+        figures |= {f"outcome/{outcome}": sums[outcome] / ended for outcome in OUTCOMES}
+    return figures
