@@ -7,14 +7,16 @@ from typing import Any
 from .catalogue import CATALOGUE
 from .clip import Clip
 from .episode import Episode
-from .folder import Folder, Location
+from .folder import Location
+from .manifest import SHARDS, read_checked
 from .rows import Rows
 from .shard import Shard
 from .snapshot import read_snapshot
+from .versions import open_folder
 
 
 def open_dataset(path: Location) -> "Dataset":
-    """Open the dataset at a path or fsspec URI. This reads only the manifest and the catalogue."""
+    """Open the dataset at a path or fsspec URI, or its release N at `path@N`. No shard is read yet."""
     return Dataset(path)
 
 
@@ -30,7 +32,7 @@ class Dataset(Mapping[str, Episode]):
     """
 
     def __init__(self, path: Location) -> None:
-        self._folder = Folder(path)
+        self._folder = open_folder(path)
         self.path = self._folder.path
         self.manifest, self.catalogue = read_snapshot(self._folder)
         self.clips: Mapping[str, Clip] = Rows(self.catalogue)
@@ -44,6 +46,17 @@ class Dataset(Mapping[str, Episode]):
         for row in sorted(rows, key=lambda row: (shards[row] or "", clip_ids[row])):
             yield self[clip_ids[row]]
 
+    def shard(self, shard_id: str) -> Shard:
+        """One of the manifest's shards. The last one is kept."""
+        shard = self._last_shard
+        if shard is None or shard.id != shard_id:
+            shard = self._last_shard = Shard(self._folder, shard_id, self.manifest.shards[shard_id])
+        return shard
+
+    def shard_file(self, shard_id: str, name: str) -> bytes:
+        """One file of a shard, checked but not decoded."""
+        return read_checked(self._folder, f"{SHARDS}/{shard_id}/{name}", self.manifest.shards[shard_id].files[name])
+
     def __getitem__(self, clip_id: str) -> Episode:
         if (clip := self.clips.get(clip_id)) is None:
             raise KeyError(f"{self.path} has no clip {clip_id}")
@@ -53,9 +66,7 @@ class Dataset(Mapping[str, Episode]):
         if shard_id is None or shard_id not in self.manifest.shards:
             raise self._folder.error(CATALOGUE, f"puts clip {clip_id} in the unknown shard {shard_id}")
 
-        shard = self._last_shard
-        if shard is None or shard.id != shard_id:
-            shard = self._last_shard = Shard(self._folder, shard_id, self.manifest.shards[shard_id])
+        shard = self.shard(shard_id)
         episode = shard.unpack(shard.packed(clip_id))
         if clip.accepted and episode.defect:
             raise self._folder.error(shard.path(), f"clip {clip_id} is accepted, but {episode.defect}")

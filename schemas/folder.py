@@ -59,6 +59,13 @@ class Folder:
         # Consoles mark a folder in a bucket with an empty object, which is listed as the folder's own path.
         return sorted(PurePosixPath(path).name for path in paths if path != _join(self._root, name) + "/")
 
+    def sizes(self) -> dict[str, int]:
+        """Every file at any depth, with its size."""
+        self._fs.invalidate_cache()
+        with self.blaming("", _STORAGE_ERROR):
+            found = self._fs.find(self._root, detail=True)
+        return {path.removeprefix(self._root).lstrip("/"): info["size"] for path, info in found.items()}
+
     def write(self, name: str, content: bytes) -> None:
         """Create or replace a file. A reader sees the old content or the new, never a part."""
         with self.blaming(name, _STORAGE_ERROR):
@@ -72,6 +79,15 @@ class Folder:
                 file.flush()
                 os.fsync(file.fileno())
             partial.replace(path)
+
+    def copy(self, name: str, new_name: str) -> None:
+        """Copy a file. An object store does so by itself, with nothing sent."""
+        with self.blaming(name, _STORAGE_ERROR):
+            if self.local is None:
+                self._fs.cp_file(_join(self._root, name), _join(self._root, new_name))
+                return
+            content = (self.local / name).read_bytes()
+        self.write(new_name, content)
 
     def create(self, name: str, content: bytes) -> bool:
         """Write a file to an object store unless another got there first, and say whether this content won."""

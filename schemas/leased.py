@@ -25,6 +25,9 @@ class LeasedFolder(Folder):
     def write(self, name: str, content: bytes) -> None:
         self._change(lambda: self._hasty.write(name, content))
 
+    def copy(self, name: str, new_name: str) -> None:
+        self._change(lambda: self._hasty.copy(name, new_name))
+
     def delete(self, name: str) -> None:
         self._change(lambda: self._hasty.delete(name))
 

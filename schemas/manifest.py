@@ -3,7 +3,8 @@
 import hashlib
 import json
 import re
-from dataclasses import asdict, dataclass, field
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Self
 
 from .errors import DatasetError
@@ -14,8 +15,9 @@ FORMAT_VERSION = 1
 MANIFEST = "dataset.json"
 SHARDS = "shards"
 SHARD_ID = re.compile(r"[0-9a-f]{16}")
+MOST_RELEASES = 10_000
 
-_NAME_INSIDE_SHARD = re.compile(r"\w[\w.]*(/\w[\w.]*)*")
+_NAME_INSIDE = re.compile(r"\w[\w.]*(/\w[\w.]*)*")
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,32 @@ class ShardRecord:
     memory_bytes: int
     files: dict[str, Checksum]
 
+    def paths(self, shard_id: str) -> dict[str, Checksum]:
+        """The files by their names inside the dataset."""
+        return {f"{SHARDS}/{shard_id}/{name}": checksum for name, checksum in self.files.items()}
+
+
+@dataclass(frozen=True)
+class Release:
+    """What a published dataset has besides.
+
+    number: counts from 1 at each destination.
+    date: the day on which it was published, as YYYY-MM-DD.
+    licence: the publisher's, for the whole; None if unknown.
+    withdrawn: marks of the sources that this release and later ones leave out.
+    archived: whether `versions/` keeps this release and the earlier ones.
+    documents: the data card and the Croissant file.
+    """
+
+    number: int
+    date: str
+    title: str
+    description: str = ""
+    licence: str | None = None
+    withdrawn: list[str] = field(default_factory=list)
+    archived: bool = True
+    documents: dict[str, Checksum] = field(default_factory=dict)
+
 
 @dataclass(frozen=True)
 class Manifest:
@@ -49,10 +77,13 @@ class Manifest:
     sources: dict[str, dict[str, Any]] = field(default_factory=dict)
     catalogue: Checksum | None = None
     shards: dict[str, ShardRecord] = field(default_factory=dict)
+    release: Release | None = None
 
     def encode(self) -> bytes:
         """The file, which carries its own checksum because no other file vouches for it."""
         body = {"format": FORMAT, **asdict(self)}
+        if self.release is None:
+            del body["release"]
         return _serialise(body | {"sha256": _checksum(body)})
 
 
@@ -84,7 +115,9 @@ def decode_manifest(folder: Folder, content: bytes) -> Manifest:
         if body.pop("sha256") != _checksum(body):
             raise ValueError("is damaged or was edited: its content does not match its checksum")
         catalogue = body["catalogue"] and Checksum(**body["catalogue"])
-        return Manifest(body["format_version"], body["settings"], body["models"], body["sources"], catalogue, shards)
+        described = body["settings"], body["models"], body["sources"]
+        release = _release(body["release"]) if "release" in body else None
+        return Manifest(body["format_version"], *described, catalogue, shards, release)
 
 
 def read_checked(folder: Folder, name: str, checksum: Checksum) -> bytes:
@@ -99,23 +132,44 @@ def read_checked(folder: Folder, name: str, checksum: Checksum) -> bytes:
 
 def damaged_files(folder: Folder, shard_id: str, record: ShardRecord) -> list[DatasetError]:
     """An error for each file of a shard that is not what the manifest says."""
+    return mismatches(folder, record.paths(shard_id))
+
+
+def mismatches(folder: Folder, files: Mapping[str, Checksum]) -> list[DatasetError]:
+    """An error for each of these files that is missing or damaged."""
     errors = []
-    for name, checksum in record.files.items():
+    for name, checksum in files.items():
         try:
-            read_checked(folder, f"{SHARDS}/{shard_id}/{name}", checksum)
+            read_checked(folder, name, checksum)
         except DatasetError as error:
             errors.append(error)
     return errors
+
+
+def altered_manifest(folder: Folder, manifest: Manifest) -> list[DatasetError]:
+    """The manifest's own checksum covers its meaning; this covers the white space too."""
+    if folder.read(MANIFEST) == manifest.encode():
+        return []
+    return [folder.error(MANIFEST, "is damaged or was reformatted: its bytes are not those that were written")]
 
 
 def _shard_record(shard_id: str, entry: dict[str, Any]) -> ShardRecord:
     if not SHARD_ID.fullmatch(shard_id):
         raise ValueError(f"names a shard outside the dataset's folder of shards: {shard_id!r}")
     for name in entry["files"]:
-        if not _NAME_INSIDE_SHARD.fullmatch(name):
+        if not _NAME_INSIDE.fullmatch(name):
             raise ValueError(f"names a file outside the folder of shard {shard_id}: {name!r}")
     files = {name: Checksum(**checksum) for name, checksum in entry["files"].items()}
     return ShardRecord(int(entry["episodes"]), int(entry["memory_bytes"]), files)
+
+
+def _release(entry: dict[str, Any]) -> Release:
+    if type(entry["number"]) is not int or not 1 <= entry["number"] <= MOST_RELEASES:
+        raise ValueError(f"has the release number {entry['number']!r}, which is not from 1 to {MOST_RELEASES:,}")
+    for name in entry["documents"]:
+        if not _NAME_INSIDE.fullmatch(name):
+            raise ValueError(f"names a document outside the dataset's folder: {name!r}")
+    return replace(Release(**entry), documents={name: Checksum(**each) for name, each in entry["documents"].items()})
 
 
 def _serialise(body: dict[str, Any]) -> bytes:

@@ -35,7 +35,7 @@ class Packer:
 
     def pack_if_full(self) -> bool:
         """Write the waiting episodes if they fill a shard, and say whether they did."""
-        if full := _is_full(len(self._waiting), sum(episode.memory_bytes for episode in self._waiting.values())):
+        if full := is_full(len(self._waiting), sum(episode.memory_bytes for episode in self._waiting.values())):
             self._write(self._unplaced())
         return full
 
@@ -49,7 +49,7 @@ class Packer:
         used = {shard_id: record for shard_id, record in self._shards.items() if members[shard_id]}
         dissolved = {shard_id for shard_id, record in used.items() if members[shard_id] != record.episodes}
         undersized = {
-            shard_id for shard_id, record in used.items() if not _is_full(record.episodes, record.memory_bytes)
+            shard_id for shard_id, record in used.items() if not is_full(record.episodes, record.memory_bytes)
         }
         if unplaced or dissolved or len(undersized) > 1:
             dissolved |= undersized
@@ -76,7 +76,7 @@ class Packer:
         return map(Shard(self._folder, shard_id, self._shards[shard_id]).packed, sorted(clip_ids))
 
     def _write(self, episodes: Iterable[PackedEpisode]) -> None:
-        for group in _groups(episodes):
+        for group in shard_groups(episodes):
             shard_id, record = write_shard(self._folder, group)
             self._shards[shard_id] = record
             self._draft.move((episode.clip_id for episode in group), shard_id)
@@ -87,18 +87,19 @@ def _members(table: pa.Table) -> Counter[str]:
     return Counter({row["values"]: row["counts"] for row in pc.value_counts(table["shard"]).to_pylist()})
 
 
-def _groups(episodes: Iterable[PackedEpisode]) -> Iterator[list[PackedEpisode]]:
+def shard_groups(episodes: Iterable[PackedEpisode]) -> Iterator[list[PackedEpisode]]:
+    """The episodes in turn, a full shard at a time."""
     group: list[PackedEpisode] = []
     memory_bytes = 0
     for episode in episodes:
         group.append(episode)
         memory_bytes += episode.memory_bytes
-        if _is_full(len(group), memory_bytes):
+        if is_full(len(group), memory_bytes):
             yield group
             group, memory_bytes = [], 0
     if group:
         yield group
 
 
-def _is_full(episodes: int, memory_bytes: int) -> bool:
+def is_full(episodes: int, memory_bytes: int) -> bool:
     return episodes >= SHARD_EPISODES or memory_bytes >= SHARD_MEMORY_BYTES

@@ -1,6 +1,6 @@
 """Writing a group of episodes as a shard, and reading them back from checked files."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import AbstractContextManager
 
 import pyarrow as pa
@@ -18,6 +18,15 @@ _DECODING_ERRORS = (ValueError, KeyError, TypeError, RuntimeError, OSError, pa.A
 
 def write_shard(folder: Folder, episodes: Iterable[PackedEpisode]) -> tuple[str, ShardRecord]:
     """Write the files, and return the id and record that make them a shard once the manifest holds them."""
+    record, files = encode_shard(episodes)
+    shard_id = id_of(record.files)
+    for name, content in files.items():
+        folder.write(f"{SHARDS}/{shard_id}/{name}", content)
+    return shard_id, record
+
+
+def encode_shard(episodes: Iterable[PackedEpisode]) -> tuple[ShardRecord, dict[str, bytes]]:
+    """The record, and the files by their names inside the shard."""
     from .maps import encode_maps  # zarr is slow to import, and the catalogue does not need it.
 
     ordered = sorted(episodes, key=lambda episode: episode.clip_id)
@@ -27,10 +36,13 @@ def write_shard(folder: Folder, episodes: Iterable[PackedEpisode]) -> tuple[str,
         **{f"{MAPS}/{name}": content for name, content in sorted(encode_maps(ordered).items())},
     }
     checksums = {name: Checksum.of(content) for name, content in files.items()}
-    shard_id = Checksum.of("".join(checksum.sha256 for checksum in checksums.values()).encode()).sha256[:16]
-    for name, content in files.items():
-        folder.write(f"{SHARDS}/{shard_id}/{name}", content)
-    return shard_id, ShardRecord(len(ordered), sum(episode.memory_bytes for episode in ordered), checksums)
+    return ShardRecord(len(ordered), sum(episode.memory_bytes for episode in ordered), checksums), files
+
+
+def id_of(files: Mapping[str, Checksum]) -> str:
+    """A shard's id, which follows from its files."""
+    names = sorted(files, key=lambda name: (name != WALKER, name != PEOPLE, name))
+    return Checksum.of("".join(files[name].sha256 for name in names).encode()).sha256[:16]
 
 
 class Shard:

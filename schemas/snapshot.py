@@ -17,6 +17,7 @@ from .catalogue import CATALOGUE, SCHEMA, decode_catalogue
 from .errors import DatasetError
 from .folder import PARTIAL_SUFFIX, Folder
 from .manifest import MANIFEST, SHARD_ID, SHARDS, Checksum, Manifest, read_checked, read_manifest
+from .versions import archived
 
 PENDING = "clips.pending.parquet"
 
@@ -67,5 +68,6 @@ def sweep_shards(folder: Folder, manifest: Manifest) -> None:
 
 
 def _pending_catalogue(folder: Folder, manifest: Manifest) -> bytes | None:
-    content = folder.read(PENDING)
+    # A release's archived catalogue is written ahead of its manifest, so it serves as the pending one.
+    content = folder.read(archived(manifest.release.number, CATALOGUE) if manifest.release else PENDING)
     return content if content is not None and Checksum.of(content) == manifest.catalogue else None

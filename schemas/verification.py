@@ -3,30 +3,33 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from itertools import chain
 
 from .catalogue import CATALOGUE, episode_columns
 from .clip import Clip
 from .errors import DatasetError
 from .folder import Folder, Location
-from .manifest import MANIFEST, Manifest, ShardRecord, damaged_files, read_manifest
+from .manifest import MANIFEST, Manifest, ShardRecord, altered_manifest, damaged_files, read_manifest
+from .release_checks import release_problems
 from .rows import Rows
 from .shard import Shard
 from .snapshot import read_catalogue
+from .versions import open_folder
 
 
 def verify(path: Location) -> list[str]:
     """What is wrong with a dataset, each problem naming its file. What a killed writer leaves is not a problem."""
     try:
-        folder = Folder(path)
-        return [str(problem) for problem in _problems(folder, read_manifest(folder))]
+        folder = open_folder(path)
+        manifest = read_manifest(folder)
+        problems = chain(_problems(folder, manifest), release_problems(folder, manifest))
+        return list(dict.fromkeys(map(str, problems)))
     except DatasetError as error:
         return [str(error)]
 
 
 def _problems(folder: Folder, manifest: Manifest) -> Iterator[DatasetError]:
-    # The manifest's own checksum covers its meaning; this covers the white space too.
-    if folder.read(MANIFEST) != manifest.encode():
-        yield folder.error(MANIFEST, "is damaged or was reformatted: its bytes are not those that were written")
+    yield from altered_manifest(folder, manifest)
 
     members: dict[str | None, list[Clip]] | None = None
     try:

@@ -1,0 +1,79 @@
+"""Where a dataset's files are, if it is one release of several.
+
+The latest release lies at the top, like any dataset. `versions/N/` keeps the small files of every release, and
+`versions/shards/` the shards that only earlier ones use. On the Hugging Face Hub, git keeps them instead.
+"""
+
+import os
+import re
+
+from .catalogue import CATALOGUE
+from .errors import DatasetError
+from .folder import Folder, Location
+from .manifest import MANIFEST, SHARDS
+
+VERSIONS = "versions"
+RETIRED = f"{VERSIONS}/{SHARDS}"
+CARD, CROISSANT = "README.md", "croissant.json"
+FRONT = (CATALOGUE, CARD, CROISSANT, MANIFEST)
+"""The files that each release has its own of. The manifest is last, since it vouches for the others."""
+
+
+def archived(number: int, name: str) -> str:
+    return f"{VERSIONS}/{number}/{name}"
+
+
+def split_number(location: str) -> tuple[str, int | None]:
+    """DESTINATION@N as its two parts."""
+    match = re.fullmatch(r"(.+?)/?@([0-9]{1,9})/?", location, re.DOTALL)
+    return (match[1], int(match[2])) if match else (location, None)
+
+
+def open_folder(path: Location) -> "VersionedFolder":
+    """For reading. A dataset whose own name ends in @N is still itself."""
+    location = os.fspath(path)
+    root, number = split_number(location)
+    if location.startswith("hf://datasets/"):
+        from .hub import pinned  # huggingface_hub is slow to import
+
+        return VersionedFolder(pinned(root, number))
+    if number is None or Folder(location).read(MANIFEST) is not None:
+        return VersionedFolder(location)
+    if not Folder(root).names(f"{VERSIONS}/{number}"):
+        raise DatasetError(f"{root}: has no release {number}")
+    return VersionedFolder(root, number)
+
+
+class VersionedFolder(Folder):
+    """Shows a release's files under the names that they have in any dataset.
+
+    number: the release that was asked for; None for whatever lies at the top.
+    """
+
+    def __init__(self, location: str, number: int | None = None) -> None:
+        super().__init__(location)
+        self.number = number
+        self.path += f"@{number}" * (number is not None)
+        self._retired: set[str] = set()
+
+    def read(self, name: str) -> bytes | None:
+        if name in FRONT:
+            return super().read(self._place(name))
+        # In this order, because a shard is copied to its new place before it is deleted from the old.
+        content = super().read(name)
+        if content is None and (shard_id := _shard_of(name)) and self.names(f"{RETIRED}/{shard_id}"):
+            self._retired.add(shard_id)
+            return super().read(self._place(name))
+        return content
+
+    def error(self, name: str, cause: str, kind: type[DatasetError] = DatasetError) -> DatasetError:
+        return super().error(self._place(name), cause, kind)
+
+    def _place(self, name: str) -> str:
+        if name in FRONT and self.number is not None:
+            return archived(self.number, name)
+        return f"{VERSIONS}/{name}" if _shard_of(name) in self._retired else name
+
+
+def _shard_of(name: str) -> str | None:
+    return name.split("/")[1] if name.startswith(f"{SHARDS}/") else None
