@@ -1,0 +1,1 @@
+"""Releases, data cards and exports."""
