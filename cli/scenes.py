@@ -1,12 +1,9 @@
 """`generate` and `import`."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import PurePath
-from typing import Literal, TypeVar
+from typing import Literal
 
-from rich.console import Console
-from rich.progress import track
 from tyro.conf import Positional
 
 from ..pipeline.importers.crowds import Imported, Options, find_recordings, import_recording
@@ -16,9 +13,8 @@ from ..sim.scenes.batch import Batch, add_batch
 from ..sim.scenes.mix import Mix
 from ..sim.scenes.suites import SUITES, SuiteName, add_suite
 from .config import ConfigFile, parse_configured
+from .progress import with_progress
 from .terminal import UsageError, complain, print_table
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -55,7 +51,7 @@ def generate(arguments: list[str]) -> int:
     batch = _batch(given)
     with DatasetWriter(given.out) as writer:
         adding = add_suite(writer, SUITES[given.suite]) if given.suite else add_batch(writer, batch)
-        new = sum(_with_progress(adding, batch.episodes, "Generating"))
+        new = sum(with_progress(adding, batch.episodes, "Generating"))
     print(f"{new:,} episodes generated, {batch.episodes - new:,} already there")
     return 0
 
@@ -66,7 +62,7 @@ def import_(arguments: list[str]) -> int:
         raise UsageError("name at least one file")
     locations, results, failures = find_recordings(given.files), [], []
     with DatasetWriter(given.out) as writer:
-        for location in _with_progress(locations, len(locations), "Importing"):
+        for location in with_progress(locations, len(locations), "Importing"):
             try:
                 results.append(import_recording(writer, location, given.recording))
             except SourceError as error:
@@ -94,8 +90,3 @@ def _batch(given: Generate) -> Batch:
 def _row(result: Imported) -> tuple[object, ...]:
     source, counts = result.source, (result.people, result.episodes, result.new)
     return PurePath(result.location).name, f"{source.fps:g}", "yes" if source.walls else "no", source.split, *counts
-
-
-def _with_progress(items: Iterable[T], total: int, doing: str) -> Iterable[T]:
-    console = Console(stderr=True)
-    return track(items, doing, total, console=console, transient=True, disable=not console.is_terminal)

@@ -50,6 +50,7 @@ class Simulator:
 
     world: World
     dealer: Dealer
+    action_axes: tuple[str, ...] = ("v", "omega")
 
     def __init__(
         self,
@@ -77,7 +78,7 @@ class Simulator:
             self.dealer = Dealer(self.source, self.settings, int(seed or 0), self._once)
             self.tasks, self.active = np.zeros(self.envs, TASK), np.ones(self.envs, bool)
             self._ended = None
-        return self._advance(np.zeros((self.envs, 2)), np.ones(self.envs, bool))
+        return self._advance(np.zeros(self._action_shape), np.ones(self.envs, bool))
 
     def step(self, actions: Any) -> Step:
         """actions: (envs, 2), as (v, omega) in m/s and rad/s. They are clipped to each robot's limits."""
@@ -85,13 +86,18 @@ class Simulator:
             raise RuntimeError("call reset before the first step, and after one that failed to load an episode")
         return self._advance(self._checked(actions), self._ended)
 
+    @property
+    def _action_shape(self) -> tuple[int, int]:
+        return self.envs, len(self.action_axes)
+
     def _checked(self, actions: Any) -> np.ndarray:
-        wanted = f"actions must be numbers of shape ({self.envs}, 2), one (v, omega) for each environment"
+        axes = ", ".join(self.action_axes)
+        wanted = f"actions must be numbers of shape {self._action_shape}, one ({axes}) for each environment"
         try:
             given = self.backend.get(actions)
         except (ValueError, TypeError, RuntimeError) as error:
             raise ActionError(f"{wanted}: {error}") from error
-        if given.shape != (self.envs, 2) or given.dtype.kind not in "fiu":
+        if given.shape != self._action_shape or given.dtype.kind not in "fiu":
             raise ActionError(f"{wanted}, not {given.dtype} of shape {given.shape}")
         if not np.isfinite(given).all():
             env = np.isfinite(given).all(axis=1).argmin()
@@ -113,12 +119,17 @@ class Simulator:
             output("reward", (envs,), np.float32),
             output("reward_terms", (envs, len(REWARD_TERMS)), np.float32),
         )
-        observation, sensing = observing(self.settings, self.backend, envs, self.world.crowds.shape[1])
-        motion = Launch(drive if self.settings.motion == "drive" else follow_walker)
-        self.backend.run([motion, self._people(), Launch(judge, (verdicts,)), *sensing], envs, self.world)
+        observation = self._play(verdicts)
         outcome = self.backend.get(verdicts.outcome)
         self._ended = outcome != Outcome.RUNNING.value
         return Step(observation, verdicts.reward, verdicts.reward_terms, outcome)
+
+    def _play(self, verdicts: Verdicts) -> Observation:
+        """Runs the rules of one step."""
+        observation, sensing = observing(self.settings, self.backend, self.envs, self.world.crowds.shape[1])
+        motion = Launch(drive if self.settings.motion == "drive" else follow_walker)
+        self.backend.run([motion, self._people(), Launch(judge, (verdicts,)), *sensing], self.envs, self.world)
+        return observation
 
     def _people(self) -> Launch:
         if self._minds is not None:
@@ -142,7 +153,7 @@ class Simulator:
         if first:
             state = (
                 np.zeros(envs, bool),
-                np.zeros((envs, 2)),
+                np.zeros(self._action_shape),
                 np.zeros(envs, ROBOT),
                 np.zeros((envs, MOST_DELAY_STEPS + 1, 2)),
                 np.zeros((envs, seats, 4), np.float32),

@@ -32,10 +32,10 @@ class Plan:
 def street(rng: Generator) -> Plan:
     """A pavement with a row of trees and benches, shop doors, displays, and often a street that crosses it."""
     width, kerb = rng.uniform(3.2, 9), rng.choice((-1, 1))
-    plan = _hall(rng, width)
+    plan = hall(rng, width)
     row_y, spacing = kerb * (width / 2 - rng.uniform(0.3, 0.3 * width)), rng.uniform(3.5, 9)
     for place in range(int(LENGTH_M / spacing) - 1):
-        plan.obstacles.append(_furniture(rng, complex((place + rng.uniform(1, 1.3)) * spacing, row_y), 1))
+        plan.obstacles.append(furniture(rng, complex((place + rng.uniform(1, 1.3)) * spacing, row_y), 1))
     for x in rng.uniform(6, LENGTH_M - 4, rng.integers(5)):
         plan.obstacles.append(Box(complex(x, -kerb * width / 2), rng.uniform(1, 5), rng.uniform(0.2, 0.7) * width))
     for x in rng.uniform(6, LENGTH_M - 4, rng.integers(3)):
@@ -71,7 +71,7 @@ def corridor(rng: Generator) -> Plan:
 def plaza(rng: Generator) -> Plan:
     """An open square that people cross in all directions, with a few large things in it."""
     width = rng.uniform(13, 20)
-    plan = _hall(rng, width)
+    plan = hall(rng, width)
     plan.exits[1] = Box(complex(LENGTH_M - EXIT_M / 2, rng.uniform(-0.35, 0.35) * width), EXIT_M, 0.4 * width)
     for side in (-1, 1):
         plan.exits.append(Box(complex(rng.uniform(10, 24), side * (width - EXIT_M) / 2), rng.uniform(6, 18), EXIT_M))
@@ -79,14 +79,14 @@ def plaza(rng: Generator) -> Plan:
         centre, size = _anywhere(rng, 0.7 * width), rng.uniform(1.5, 5)
         fountain, kiosk = Box(centre, radius_m=size / 2), Box(centre, size, rng.uniform(1, 3), _any_way(rng))
         plan.obstacles.append(fountain if rng.random() < 0.5 else kiosk)
-    plan.obstacles += [_furniture(rng, _anywhere(rng, width), _any_way(rng)) for _ in range(rng.integers(9))]
+    plan.obstacles += [furniture(rng, _anywhere(rng, width), _any_way(rng)) for _ in range(rng.integers(9))]
     return plan
 
 
 def doorway(rng: Generator) -> Plan:
     """Rooms in a row, whose partitions have one or two doors."""
     width = rng.uniform(5, 10)
-    plan = _hall(rng, width)
+    plan = hall(rng, width)
     x = rng.uniform(9, 15)
     for _ in range(rng.integers(1, 4)):
         doors, thickness, edge = int(rng.integers(1, 3)), rng.uniform(0.4, 1), -width / 2 - 1
@@ -97,16 +97,16 @@ def doorway(rng: Generator) -> Plan:
             edge = low + opening
         plan.obstacles.append(Box(complex(x, edge + width / 2), thickness, width))
         x += rng.uniform(5, 9)
-    plan.obstacles += [_furniture(rng, _anywhere(rng, width), 1j) for _ in range(rng.integers(4))]
+    plan.obstacles += [furniture(rng, _anywhere(rng, width), 1j) for _ in range(rng.integers(4))]
     return plan
 
 
 def clutter(rng: Generator) -> Plan:
     """A hall strewn with tables, crates and pillars."""
     width = rng.uniform(6, 12)
-    plan = _hall(rng, width)
+    plan = hall(rng, width)
     count = int(rng.uniform(0.04, 0.1) * width * LENGTH_M)
-    plan.obstacles += [_furniture(rng, _anywhere(rng, width), _any_way(rng)) for _ in range(count)]
+    plan.obstacles += [furniture(rng, _anywhere(rng, width), _any_way(rng)) for _ in range(count)]
     return plan
 
 
@@ -119,7 +119,7 @@ LAYOUTS: dict[Layout, Callable[[Generator], Plan]] = {
 }
 
 
-def _hall(rng: Generator, width_m: float) -> Plan:
+def hall(rng: Generator, width_m: float) -> Plan:
     """An empty rectangle with an exit across each end."""
     ends = [Box(x, EXIT_M, width_m) for x in (EXIT_M / 2, LENGTH_M - EXIT_M / 2)]
     return Plan([Box(LENGTH_M / 2, LENGTH_M, width_m)], ends, complex(START_M, rng.uniform(-0.35, 0.35) * width_m))
@@ -131,7 +131,7 @@ def _branch(plan: Plan, root: complex, along: complex, length_m: float, width_m:
     plan.exits.append(Box(root + along * (length_m - EXIT_M / 2), EXIT_M, width_m, along))
 
 
-def _furniture(rng: Generator, centre: complex, along: complex) -> Box:
+def furniture(rng: Generator, centre: complex, along: complex) -> Box:
     """A post, a tree, a bench or a crate. None is so thin that a robot could drive through it."""
     if rng.random() < 0.5:
         return Box(centre, radius_m=rng.uniform(0.25, 0.6))

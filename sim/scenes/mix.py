@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-Layout = Literal["street", "corridor", "plaza", "doorway", "clutter"]
+Layout = Literal["street", "corridor", "plaza", "doorway", "clutter", "rooms", "passage", "lobby"]
 Density = Literal["none", "sparse", "moderate", "dense"]
 
 SHORTEST_S, LONGEST_S = 20, 600
@@ -12,7 +12,7 @@ SHORTEST_S, LONGEST_S = 20, 600
 @dataclass(frozen=True)
 class Mix:
     layouts: tuple[Layout, ...] = ("street", "street", "corridor", "plaza", "doorway", "clutter")
-    """The layouts to draw from. Name one twice to draw it twice as often."""
+    """The layouts to draw from. Name one twice to draw it twice as often. Rooms, passage and lobby are enclosed."""
     crowds: tuple[Density, ...] = ("none", "sparse", "sparse", "sparse", "moderate", "moderate", "dense", "dense")
     """The crowds to draw from, likewise."""
     seconds: int = SHORTEST_S

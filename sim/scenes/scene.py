@@ -6,6 +6,7 @@ import numpy as np
 
 from ...schemas import FRAME_RATE_HZ, Episode, GroundMap, People, Walker
 from .cast import WALKER, Cast, draw_cast
+from .enclosed import ENCLOSED, survey_map
 from .layouts import LAYOUTS
 from .mapping import reveal_map
 from .mix import SHORTEST_S, Density, Layout, Mix
@@ -48,10 +49,12 @@ def draw_scene(seed: int, index: int, mix: Mix) -> Scene:
     layout, crowd = mix.layouts[rng.integers(len(mix.layouts))], mix.crowds[rng.integers(len(mix.crowds))]
     noise = mix.map_noise * rng.random()
     while True:
-        site = Site.of(LAYOUTS[layout](rng))
+        site = Site.of((LAYOUTS | ENCLOSED)[layout](rng))
         cast = draw_cast(rng, site, crowd)
         walk = walk_through(cast, site, mix.seconds * FRAME_RATE_HZ)
         if _gets_on(walk.place[:, WALKER]):
+            if layout in ENCLOSED:
+                return Scene(layout, crowd, site, cast, walk, 0.0, survey_map(site.clearance_m, walk))
             return Scene(layout, crowd, site, cast, walk, noise, reveal_map(rng, site.clearance_m, walk, noise))
 
 
