@@ -3,14 +3,16 @@
 import os
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
-from typing import Any
+from itertools import chain
+from typing import Annotated, Any
 
 from rich.console import Console
-from tyro.conf import Positional
+from tyro.conf import Positional, UseAppendAction, arg
 
 from ..perception import WeightsError
 from ..pipeline.downloads import Downloading
-from ..pipeline.ledger import SettingsError, recorded_settings, rejudge
+from ..pipeline.gates import with_exclusion
+from ..pipeline.ledger import SettingsError, recorded_gates, rejudge
 from ..pipeline.settings import Settings, Stage
 from ..pipeline.sources import SourceError
 from ..pipeline.thresholds import Gates
@@ -19,7 +21,10 @@ from ..workers import ingest as ingesting
 from ..workers.job import Job, Placement, ResourceError
 from .config import ConfigFile, parse_configured
 from .terminal import UsageError, complain, parse, print_table
-from .verdicts import print_verdicts
+from .verdicts import named_clips, print_verdicts
+
+# Several may follow the flag, and the flag may be repeated.
+Names = Annotated[list[list[str]], UseAppendAction, arg(metavar="NAME [NAME ...]", help_behavior_hint="")]
 
 
 @dataclass(frozen=True)
@@ -44,9 +49,13 @@ class Ingest:
 
 @dataclass(frozen=True)
 class Judge:
-    """Judge a dataset's clips again from their stored measurements. Thresholds that are not given stay as they are."""
+    """Judge a dataset's clips again from their stored measurements. What is not given stays as it is."""
 
     dataset: Positional[str]
+    exclude: Names = field(default_factory=list)
+    """Clip ids, or names of sources, to reject whatever the gates say. Their episodes stay stored."""
+    include: Names = field(default_factory=list)
+    """Clip ids, or names of sources, to exclude no longer. One named in both flags is included."""
     config: ConfigFile = None
     gates: Gates = field(default_factory=Gates)
 
@@ -84,14 +93,19 @@ def judge(arguments: list[str]) -> int:
     thresholds = _own_thresholds(open_dataset(parse(Judge, "judge", arguments).dataset))
     given: Judge = parse_configured(Judge, "judge", arguments, thresholds)
     gates = _changed(Settings(), asdict(given.gates)).gates
-    with DatasetWriter(given.dataset) as writer:
+    with DatasetWriter(given.dataset) as writer, writer.together():
+        before = writer.catalogue
+        excluded = dict.fromkeys(named_clips(before, [*chain(*given.exclude)], given.dataset), True)
+        excluded |= dict.fromkeys(named_clips(before, [*chain(*given.include)], given.dataset), False)
+        for clip_id, is_excluded in excluded.items():
+            writer.update(with_exclusion(writer.clips[clip_id], is_excluded))
         rejudge(writer, gates)
     print_verdicts(writer.catalogue, gates, 0)
     return 0
 
 
 def _own_thresholds(dataset: Dataset) -> dict[str, float]:
-    return dict(asdict(recorded_settings(dataset.manifest).gates).items() - asdict(Gates()).items())
+    return dict(asdict(recorded_gates(dataset.manifest)).items() - asdict(Gates()).items())
 
 
 def _job(given: Ingest) -> Job:

@@ -1,5 +1,6 @@
 """The gates. Each compares one stored measurement with one threshold, so judging needs no model and no video."""
 
+import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
@@ -9,6 +10,7 @@ from .thresholds import Gates
 
 NEEDS_INGEST = "needs_ingest"  # nothing has rejected the clip, but it has not been through every stage
 TOO_SHORT = "too_short"
+EXCLUDED = "excluded"  # by the user. It follows any other reasons, so that taking it away restores the verdict.
 STEADY_ADVANCE = 0.9
 
 
@@ -23,9 +25,16 @@ class Gate:
     def measurement(self) -> str:
         return self.threshold[4:]
 
+    def reading(self, measurements: Mapping[str, Any]) -> float | None:
+        """None if it is not yet measured. NaN, which passes any threshold, if this gate is not for such a clip."""
+        if self.dense not in (None, measurements.get("depth_windows") is not None):
+            return math.nan
+        value = measurements.get(self.measurement)
+        return value if value is None or self.applies(measurements) else math.nan
+
     def fails(self, measurements: Mapping[str, Any], gates: Gates) -> bool:
-        value, limit = measurements[self.measurement], getattr(gates, self.threshold)
-        return self.applies(measurements) and (value < limit if self.threshold.startswith("min_") else value > limit)
+        value, limit = self.reading(measurements), getattr(gates, self.threshold)
+        return value < limit if self.threshold.startswith("min_") else value > limit
 
     def explain(self, measurements: Mapping[str, Any], gates: Gates) -> str:
         sign = "<" if self.threshold.startswith("min_") else ">"
@@ -60,30 +69,44 @@ ROUNDS = (
 
 def failed_gates(measurements: Mapping[str, Any], gates: Gates) -> list[Gate] | None:
     """The gates that reject a clip: none if it passes them all, and None if the next round is not yet measured."""
-    dense = measurements.get("depth_windows") is not None
-    for whole_round in ROUNDS:
-        gates_of_round = [gate for gate in whole_round if gate.dense in (None, dense)]
-        if any(measurements.get(gate.measurement) is None for gate in gates_of_round):
+    for gates_of_round in ROUNDS:
+        if any(gate.reading(measurements) is None for gate in gates_of_round):
             return None
         if failed := [gate for gate in gates_of_round if gate.fails(measurements, gates)]:
             return failed
     return []
 
 
+def is_gated(clip: Clip) -> bool:
+    return clip.origin == "video" and TOO_SHORT not in clip.reasons
+
+
 def judge(clip: Clip, gates: Gates, has_episode: bool) -> Clip:
-    """The clip with its verdict. Only clips of video are judged."""
-    if clip.origin != "video" or TOO_SHORT in clip.reasons:
+    """The clip with its verdict. Only clips of video are judged, and one that is excluded stays so."""
+    if not is_gated(clip):
         return clip
     failed = failed_gates(clip.measurements, gates)
     if failed:
-        return replace(clip, accepted=False, reasons=tuple(dict.fromkeys(gate.reason for gate in failed)))
-    accepted = failed is not None and has_episode
-    return replace(clip, accepted=accepted, reasons=() if accepted else (NEEDS_INGEST,))
+        reasons = tuple(dict.fromkeys(gate.reason for gate in failed))
+    else:
+        reasons = () if failed is not None and has_episode else (NEEDS_INGEST,)
+    return _with_reasons(clip, reasons + (EXCLUDED,) * (EXCLUDED in clip.reasons))
+
+
+def with_exclusion(clip: Clip, excluded: bool) -> Clip:
+    others = tuple(reason for reason in clip.reasons if reason != EXCLUDED)
+    return _with_reasons(clip, others + (EXCLUDED,) * excluded)
 
 
 def explain(clip: Clip, gates: Gates) -> str:
     """A rejection's reasons, and the values behind them."""
     if TOO_SHORT in clip.reasons:
-        return f"{TOO_SHORT} (a shot of {clip.end_s - clip.start_s:.1f} s)"
-    values = [gate.explain(clip.measurements, gates) for gate in failed_gates(clip.measurements, gates) or []]
+        values = [f"a shot of {clip.end_s - clip.start_s:.1f} s"]
+    else:
+        failed = failed_gates(clip.measurements, gates) if is_gated(clip) else None
+        values = [gate.explain(clip.measurements, gates) for gate in failed or []]
     return ", ".join(clip.reasons) + (f" ({', '.join(values)})" if values else "")
+
+
+def _with_reasons(clip: Clip, reasons: tuple[str, ...]) -> Clip:
+    return clip if reasons == clip.reasons else replace(clip, accepted=not reasons, reasons=reasons)

@@ -14,12 +14,16 @@ import pyarrow.compute as pc
 
 from ..schemas import DatasetWriter, Manifest
 from ..schemas.rows import Rows
+from .cache import Cache
 from .clips import Edits, cut_clips, find_shots, labelled
-from .gates import NEEDS_INGEST, TOO_SHORT, judge
+from .gates import EXCLUDED, NEEDS_INGEST, TOO_SHORT, judge, with_exclusion
 from .recipe import describe_models, recipe_of
 from .settings import Settings, Stage, comes_after
 from .sources import Video
 from .thresholds import Gates
+
+# The manifest holds this setting only while a video waits to be cut again: the spans that were excluded, by source.
+EXCLUDED_SPANS = "excluded_spans"
 
 
 class SettingsError(Exception):
@@ -29,6 +33,23 @@ class SettingsError(Exception):
 def recorded_settings(manifest: Manifest) -> Settings:
     known = Settings().flat()
     return Settings().changed({name: value for name, value in manifest.settings.items() if name in known})
+
+
+def recorded_gates(manifest: Manifest) -> Gates:
+    """The other settings are left unread: in a dataset of the user's own they may mean anything."""
+    known = asdict(Gates())
+    return Settings().changed({name: value for name, value in manifest.settings.items() if name in known}).gates
+
+
+def recorded_seconds(cache: Cache, clip_id: str) -> dict[str, float]:
+    """How long each stage took on a clip. That differs from run to run, so it is kept out of the catalogue."""
+    return cache.get("seconds", clip_id, dict[str, float]) or {}
+
+
+def record_seconds(cache: Cache, clip_id: str, seconds: Mapping[str, float]) -> None:
+    """A stage that was read from the cache keeps the time that it took to compute."""
+    old = recorded_seconds(cache, clip_id)
+    cache.put("seconds", clip_id, old | {stage: max(new, old.get(stage, 0)) for stage, new in seconds.items()})
 
 
 def recorded_videos(manifest: Manifest) -> dict[str, Video]:
@@ -41,7 +62,8 @@ def rejudge(writer: DatasetWriter, gates: Gates) -> None:
     for clip in writer.clips.values():
         if (judged := judge(clip, gates, clip.complete)).reasons != clip.reasons:
             writer.update(judged)
-    writer.describe(settings=writer.manifest.settings | asdict(gates))
+    if gates != recorded_gates(writer.manifest):
+        writer.describe(settings=writer.manifest.settings | asdict(gates))
 
 
 def of_sources(catalogue: pa.Table, source_ids: Iterable[str]) -> pa.Table:
@@ -54,7 +76,7 @@ def unfinished(catalogue: pa.Table, until: Stage, keep_rejected: bool) -> pa.Tab
         return catalogue[:0]
     behind = [stage for stage in get_args(Stage) if comes_after("tracks" if until == "gates" else until, stage)]
     verdict = pc.binary_join(catalogue["reasons"], "")
-    wanted = pc.not_equal(verdict, TOO_SHORT) if keep_rejected else pc.equal(verdict, NEEDS_INGEST)
+    wanted = pc.invert(pc.starts_with(verdict, TOO_SHORT)) if keep_rejected else pc.equal(verdict, NEEDS_INGEST)
     return catalogue.filter(pc.and_(wanted, pc.is_in(catalogue["last_stage"], pa.array(behind, pa.string()))))
 
 
@@ -79,7 +101,8 @@ class Ledger:
         self._forget_clips(set(stale["source_id"].to_pylist()))
         if set(changed) & asdict(self.settings.gates).keys():
             rejudge(self.writer, self.settings.gates)
-        self.writer.describe(settings=old | new, models=self.writer.manifest.models | describe_models(self.settings))
+        manifest = self.writer.manifest
+        self.writer.describe(settings=manifest.settings | new, models=manifest.models | describe_models(self.settings))
         return changes
 
     def record(self, videos: Iterable[Video]) -> None:
@@ -96,9 +119,15 @@ class Ledger:
         return [self.known[each] for each in source_ids if self.known[each].cut_for != self.recipe]
 
     def cut(self, video: Video, edits: Mapping[range, Edits]) -> None:
+        """A new clip is excluded if it shows any part of one that was."""
+        excluded = self._excluded_spans()
+        spans = excluded.pop(video.source_id, [])
         for clip in cut_clips(video, find_shots(video, edits), self.settings.cutting, self.recipe):
-            self.writer.add(clip)
+            self.writer.add(
+                with_exclusion(clip, any(start < clip.end_s and clip.start_s < end for start, end in spans))
+            )
         self._describe([replace(video, cut_for=self.recipe)])
+        self._note_excluded_spans(excluded)
 
     def waiting(self, source_ids: Iterable[str], until: Stage, keep_rejected: bool) -> pa.Table:
         return unfinished(of_sources(self.writer.catalogue, source_ids), until, keep_rejected)
@@ -111,8 +140,20 @@ class Ledger:
     def _forget_clips(self, source_ids: set[str]) -> None:
         """The writer may commit at any step, so a video is marked as uncut before it loses a clip."""
         self._describe([replace(self.known[each], cut_for="") for each in source_ids])
-        for clip_id in of_sources(self.writer.catalogue, source_ids)["clip_id"].to_pylist():
+        clips, excluded = Rows(of_sources(self.writer.catalogue, source_ids)), self._excluded_spans()
+        for clip in clips.values():
+            if EXCLUDED in clip.reasons:
+                excluded[clip.source_id] = [*excluded.get(clip.source_id, []), (clip.start_s, clip.end_s)]
+        self._note_excluded_spans(excluded)
+        for clip_id in clips:
             self.writer.remove(clip_id)
+
+    def _excluded_spans(self) -> dict[str, list[tuple[float, float]]]:
+        return dict(self.writer.manifest.settings.get(EXCLUDED_SPANS, {}))
+
+    def _note_excluded_spans(self, spans: Mapping[str, object]) -> None:
+        others = {name: value for name, value in self.writer.manifest.settings.items() if name != EXCLUDED_SPANS}
+        self.writer.describe(settings=others | ({EXCLUDED_SPANS: spans} if spans else {}))
 
 
 def _makings(video: Video) -> tuple[Any, ...]:

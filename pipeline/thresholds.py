@@ -1,6 +1,8 @@
 """What the gates allow."""
 
-from dataclasses import dataclass
+import ast
+import inspect
+from dataclasses import dataclass, fields
 from typing import Annotated
 
 from msgspec import Meta
@@ -48,3 +50,10 @@ class Gates:
     """The share of the walker's path that the map calls blocked."""
     min_walker_mapped: Threshold = 0.25
     """The share of the walker's path that the map has seen."""
+
+
+def meanings() -> dict[str, str]:
+    """The docstring under each threshold, which Python keeps only in the source."""
+    statements = ast.walk(ast.parse(inspect.getsource(Gates)))
+    texts = [ast.literal_eval(each.value) for each in statements if isinstance(each, ast.Expr)]
+    return {field.name: text for field, text in zip(fields(Gates), texts, strict=True)}

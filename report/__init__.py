@@ -1,1 +1,1 @@
-"""Pictures of episodes."""
+"""Pictures of episodes, and the viewer: a static site, whose pages are in `web`."""

@@ -1,6 +1,5 @@
 """One picture of an episode: a frame with its boxes and walkable mask, beside the map, the walker and the tracks."""
 
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -11,28 +10,20 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch, Rectangle
 
 from ..schemas import Episode
+from .films import Footage
 
 UNSEEN, BLOCKED, WALKABLE, WALKER, MASK = "#c9d1d9", "#2b2f3a", "#ffffff", "#e4572e", (0.1, 0.85, 0.45)
 MAP_COLOURS = LinearSegmentedColormap.from_list("map", [BLOCKED, WALKABLE]).with_extremes(bad=UNSEEN)
 MARGIN_M = 3.0
 
 
-@dataclass(frozen=True)
-class Still:
-    """A frame of the source."""
-
-    rgb: np.ndarray  # (H, W, 3)
-    box: np.ndarray  # (4,) the part of the upright source that it shows, in the source's pixels
-    walkable: np.ndarray | None  # (H, W) in [0, 1]
-
-
-def draw_picture(path: Path, title: str, episode: Episode | None, frame: int, still: Still | None) -> None:
+def draw_picture(path: Path, title: str, episode: Episode | None, frame: int, footage: Footage | None) -> None:
     """A rejected clip may have no episode, and a dataset may have travelled without its videos."""
     figure = Figure(figsize=(14, 4.6), layout="constrained")
     figure.suptitle(title, parse_math=False, x=0.01, ha="left", fontsize=11)
-    panels = iter(figure.subplots(1, max(1, (still is not None) + (episode is not None)), squeeze=False)[0])
-    if still is not None:
-        _draw_still(next(panels), still, episode, frame)
+    panels = iter(figure.subplots(1, max(1, (footage is not None) + (episode is not None)), squeeze=False)[0])
+    if footage is not None:
+        _draw_still(next(panels), footage, episode, frame)
     if episode is not None:
         _draw_map(next(panels), episode, frame)
     figure.savefig(path, dpi=110)
@@ -42,11 +33,11 @@ def _colour(track_id: int) -> tuple[float, ...]:
     return colormaps["tab10"]([0, 2, 4, 6, 8, 9, 5, 1][track_id % 8])
 
 
-def _draw_still(axes: Axes, still: Still, episode: Episode | None, frame: int) -> None:
-    left, top, right, bottom = still.box
-    axes.imshow(still.rgb, extent=(left, right, bottom, top))
-    if still.walkable is not None:
-        tint = np.dstack([np.broadcast_to(MASK, still.rgb.shape), 0.35 * still.walkable])
+def _draw_still(axes: Axes, footage: Footage, episode: Episode | None, frame: int) -> None:
+    left, top, right, bottom = footage.box
+    axes.imshow(footage.rgb[frame], extent=(left, right, bottom, top))
+    for mask in footage.masks[footage.masked == frame]:
+        tint = np.dstack([np.broadcast_to(MASK, (*mask.shape, 3)), 0.35 * mask / 255])
         axes.imshow(tint, extent=(left, right, bottom, top))
     if episode is not None:
         people = episode.people.at(frame)

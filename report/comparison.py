@@ -1,0 +1,62 @@
+"""Policies' rollouts on the same episodes, recorded step by step for the player."""
+
+import uuid
+from collections import defaultdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..schemas import People
+from ..sim.evaluation import Evaluation
+from ..sim.metrics import summarise
+from ..sim.simulator import Simulator, Step
+from ..sim.source import Source
+from .packing import pack_people, pack_poses
+from .site import Site, write_script
+
+SHOWN = ("outcome", "time_s", "path_m", "personal_s")
+
+
+def write_rollouts(site: Site, evaluation: Evaluation, source: Source) -> dict[str, Any]:
+    """The policy's scores, and a row for each episode that it played. Row i has the script i.js in `part`."""
+    described: dict[str, Any] = {}
+
+    def fill(part: Path) -> None:
+        results = evaluation.run(source, _Recorder(part))
+        scores = summarise(results)
+        described["scores"] = {name: value for name, value in scores.items() if not name.startswith("by_")}
+        described["rows"] = results.select(SHOWN).to_pylist()
+
+    # A name says nothing of a policy's weights, so rollouts are never reused.
+    return {"part": site.part(uuid.uuid4().hex, fill).name} | described
+
+
+class _Recorder:
+    """Writes each rollout as it ends. The people are the simulator's, who may have reacted to the robot."""
+
+    def __init__(self, part: Path) -> None:
+        self._part = part
+        self._steps: dict[int, list[tuple[np.void, np.ndarray]]] = defaultdict(list)
+
+    def __call__(self, simulator: Simulator, step: Step) -> None:
+        world = simulator.world
+        robots, crowds = world.robots.copy(), world.crowds.copy()
+        for env in np.flatnonzero(simulator.active).tolist():
+            task = world.tasks[env]
+            self._steps[env].append((robots[env], crowds[env, : world.pool.episodes["seats"][task["episode"]]]))
+            if step.outcome[env]:
+                self._write(simulator, task, *map(np.array, zip(*self._steps.pop(env), strict=True)))
+
+    def _write(self, simulator: Simulator, task: np.void, robot: np.ndarray, crowds: np.ndarray) -> None:
+        step, seat = np.nonzero(~np.isnan(crowds[..., 0]))
+        people = People(task["first_frame"] + step, seat, crowds[step, seat, :2], crowds[step, seat, 2:])
+        rollout = {
+            "firstFrame": int(task["first_frame"]),
+            "robot": pack_poses(np.column_stack([robot["x"], robot["y"]]), robot["yaw"]),
+            "size": [task["length_m"], task["width_m"]],
+            "people": pack_people(people),
+            "personRadius": simulator.settings.person_radius_m,
+            "goal": {"x": task["goal_x"], "y": task["goal_y"], "radius": simulator.settings.goal_radius_m},
+        }
+        write_script(self._part / f"{task['clip']}.js", rollout)
