@@ -4,7 +4,9 @@ from dataclasses import dataclass, field
 
 from tyro.conf import Positional
 
-from ..publish import merging, release
+from ..publish import merging
+from ..publish import release as releasing
+from ..publish.release import Options
 from ..schemas import open_dataset
 from .meter import meter
 from .terminal import UsageError, parse, printable
@@ -18,7 +20,7 @@ class Publish:
     """A path, or any URI that fsspec opens."""
     destination: Positional[str]
     """A folder, s3://BUCKET/NAME or hf://datasets/OWNER/NAME."""
-    options: release.Options = field(default_factory=release.Options)
+    release: Options = field(default_factory=Options)
 
 
 @dataclass(frozen=True)
@@ -36,14 +38,14 @@ def publish(arguments: list[str]) -> int:
     given = parse(Publish, "publish", arguments)
     dataset = open_dataset(given.dataset)
     with meter("Publishing", len(dataset)) as advance:
-        done = release.publish(dataset, given.destination, given.options, advance)
+        done = releasing.publish(dataset, given.destination, given.release, advance)
     address = printable(f"{given.destination.rstrip('/')}@{done.number}")
     state = "Published" if done.is_new else "Nothing has changed since"
-    print(f"{state} {address}: {done.episodes:,} episodes, {done.sent_bytes / 1e6:,.1f} MB sent.", done.notice)
+    print(f"{state} {address}: {done.episodes:,} episodes, {done.sent_bytes / 1e6:,.1f} MB sent. {done.notice}".strip())
     if rejected := len(dataset.clips) - len(dataset):
-        print(f"Left out: {rejected:,} clips that are rejected, excluded or unfinished.")
+        print(f"Clips left out as rejected, excluded or unfinished: {rejected:,}.")
     if done.withdrawn_episodes:
-        print(f"Left out: {done.withdrawn_episodes:,} episodes of withdrawn sources. Earlier releases do not change.")
+        print(f"Episodes left out as withdrawn: {done.withdrawn_episodes:,}. Earlier releases do not change.")
     return 0
 
 

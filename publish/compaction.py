@@ -13,8 +13,9 @@ from ..schemas.manifest import SHARDS, Checksum, ShardRecord
 from ..schemas.packing import PackedEpisode
 from ..schemas.repacking import is_full, shard_groups
 from ..schemas.shard import encode_shard, id_of
+from .texts import translated
 
-THREADS = 4
+THREADS = 8  # most of their time goes on waiting for a disk or a server
 
 Stored = tuple[str, str]
 """An episode's clip id and digest."""
@@ -42,10 +43,9 @@ def send_episodes(
 
     earlier: a dataset that the receiver has. Its shards are preferred, since they need not be sent.
     """
-    rows = _stored(catalogue)
     offers = [offer for dataset in datasets for offer in _offers(dataset)]
     held = [offer for offer in _offers(earlier) if not offer.missing_at(receiver)] if earlier is not None else []
-    whole, loose = _choose(held + offers, {row for row in rows if row[1]})
+    whole, loose = _choose(held + offers, {(clip_id, digest) for clip_id, digest in _stored(catalogue) if digest})
 
     with ThreadPoolExecutor(THREADS) as pool:
         for episodes in pool.map(lambda offer: offer.copy_to(receiver), whole):
@@ -61,7 +61,7 @@ def send_episodes(
         receiver.send({path: files[name] for name, path in missing.items()})
         progress(len(group))
 
-    shards = pa.array([homes.get(clip_id) for clip_id, _ in rows], pa.string())
+    shards = translated(catalogue["clip_id"], homes)
     return catalogue.set_column(catalogue.column_names.index("shard"), "shard", shards), records
 
 

@@ -16,8 +16,9 @@ from ..schemas.folder import Folder, Location
 from ..schemas.manifest import Checksum
 from ..schemas.snapshot import read_snapshot, settle_catalogue, sweep_shards, switch_to
 from .compaction import Progress, send_episodes
-from .selection import among, find_source, source_keys, where
+from .selection import find_source, source_keys, where
 from .store import FolderReceiver
+from .texts import among
 
 MIXED = "mixed"
 """The setting that lists the values of those on which the datasets differed."""

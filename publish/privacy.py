@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 
 from ..schemas import RefusedError
 from ..schemas.clip import COLUMNS
+from .texts import translated
 
 REMOVED = "[removed]"
 
@@ -75,7 +76,7 @@ def _public_column(name: str, column: pa.ChunkedArray) -> pa.ChunkedArray:
         return column
     if name == "clip_id":
         raise RefusedError(f"the id of clip {next(iter(changes))!r} looks private, and ids are published as they are")
-    return pc.coalesce(pa.array(changes.values()).take(pc.index_in(column, pa.array(changes.keys()))), column)
+    return pc.coalesce(translated(column, changes), column)
 
 
 def _rule_for(name: str) -> Callable[[str], str]:

@@ -19,8 +19,9 @@ from .card import data_card
 from .compaction import Progress, Receiver, send_episodes
 from .croissant import croissant
 from .privacy import public_catalogue, public_place, public_record
-from .selection import among, find_source, mark_of, source_keys
+from .selection import find_source, mark_of, source_keys
 from .store import open_store
+from .texts import among
 
 
 @dataclass(frozen=True)
@@ -80,12 +81,11 @@ def publish(
         catalogue = encode_catalogue(rows)
         manifest = replace(_public_manifest(dataset, rows), catalogue=Checksum.of(catalogue), shards=shards)
         release = replace(release, withdrawn=sorted(withdrawn))
-        sealed, front = _sealed(manifest, release, rows)
-        if is_new := target.latest is None or sealed != target.latest.manifest:
+        if is_new := target.latest is None or _sealed(manifest, release, rows)[0] != target.latest.manifest:
             if release.number == MOST_RELEASES:
                 raise RefusedError(f"{location}: has {MOST_RELEASES:,} releases, which is the limit")
             release = replace(release, number=release.number + 1, date=datetime.now(UTC).date().isoformat())
-            sealed, front = _sealed(manifest, release, rows)
+        sealed, front = _sealed(manifest, release, rows)
         target.commit(release.number, {CATALOGUE: catalogue, **front}, sealed)
     return Published(release.number, is_new, len(rows), len(dataset) - len(rows), sum(target.sent), target.notice)
 

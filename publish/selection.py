@@ -2,13 +2,13 @@
 
 import hashlib
 import re
-from collections.abc import Iterable
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..schemas import RefusedError
 from .privacy import public_place
+from .texts import among
 
 _COMPARISONS = {
     "<=": pc.less_equal,
@@ -22,13 +22,9 @@ _COMPARISONS = {
 _CONDITION = re.compile(rf"\s*(.+?)\s*({'|'.join(_COMPARISONS)})\s*(.*?)\s*", re.DOTALL)
 
 
-def among(column: pa.ChunkedArray, values: Iterable[str]) -> pa.ChunkedArray:
-    return pc.is_in(column, pa.array(list(values), pa.string()))
-
-
 def source_keys(catalogue: pa.Table) -> pa.ChunkedArray:
     """What tells each clip's source from the others: its id, or its name if it has none."""
-    return pc.if_else(pc.equal(catalogue["source_id"], ""), catalogue["source"], catalogue["source_id"])
+    return pc.if_else(among(catalogue["source_id"], [""]), catalogue["source"], catalogue["source_id"])
 
 
 def mark_of(source_key: str) -> str:

@@ -6,6 +6,7 @@ The latest release lies at the top, like any dataset. `versions/N/` keeps the sm
 
 import os
 import re
+from contextlib import suppress
 
 from .catalogue import CATALOGUE
 from .errors import DatasetError
@@ -37,11 +38,15 @@ def open_folder(path: Location) -> "VersionedFolder":
         from .hub import pinned  # huggingface_hub is slow to import
 
         return VersionedFolder(pinned(root, number))
-    if number is None or Folder(location).read(MANIFEST) is not None:
+    if number is None:
         return VersionedFolder(location)
-    if not Folder(root).names(f"{VERSIONS}/{number}"):
+    with suppress(DatasetError):  # somebody who may read the destination may be forbidden the names beside it
+        if Folder(location).read(MANIFEST) is not None:
+            return VersionedFolder(location)
+    folder = VersionedFolder(root, number)
+    if folder.read(MANIFEST) is None and not folder.names(f"{VERSIONS}/{number}"):
         raise DatasetError(f"{root}: has no release {number}")
-    return VersionedFolder(root, number)
+    return folder
 
 
 class VersionedFolder(Folder):
@@ -61,9 +66,10 @@ class VersionedFolder(Folder):
             return super().read(self._place(name))
         # In this order, because a shard is copied to its new place before it is deleted from the old.
         content = super().read(name)
-        if content is None and (shard_id := _shard_of(name)) and self.names(f"{RETIRED}/{shard_id}"):
-            self._retired.add(shard_id)
-            return super().read(self._place(name))
+        if content is None and (shard_id := _shard_of(name)):
+            content = super().read(f"{VERSIONS}/{name}")
+            if content is not None or self.names(f"{RETIRED}/{shard_id}"):
+                self._retired.add(shard_id)
         return content
 
     def error(self, name: str, cause: str, kind: type[DatasetError] = DatasetError) -> DatasetError:

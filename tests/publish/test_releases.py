@@ -75,7 +75,7 @@ def test_rejected_clips_leave_no_trace_and_the_rest_is_compacted(walks, out, mon
 def test_a_withdrawn_source_stays_out_until_it_is_restored(walks, tmp_path, run):
     out = tmp_path / "out"
     run("publish", walks, out, "--title", "Two cities")
-    assert "2 episodes of withdrawn sources" in run("publish", walks, out, "--withdraw", "rome.mp4")
+    assert "left out as withdrawn: 2." in run("publish", walks, out, "--withdraw", "rome.mp4")
     run("publish", write_walks(walks, "lima"), out)
     assert_holds(out, "oslo", "lima")
     assert_holds(f"{out}@1", "rome", "oslo")

@@ -1,0 +1,84 @@
+"""The torch Dataset of frames, on a video whose every frame says which it is."""
+
+import shutil
+from dataclasses import asdict, replace
+
+import numpy as np
+import pytest
+import torch
+
+from footfall.pipeline.pixels import FrameDataset, FrameStream
+from footfall.pipeline.sources import SourceError, identify
+from footfall.pipeline.video import probe
+from footfall.schemas import Clip, DatasetWriter, Episode, People, Walker, open_dataset
+
+from ..pipeline import films
+
+RADIUS_M, TURN_RADPS = 5.0, 0.2
+
+
+@pytest.fixture
+def walks(tmp_path):
+    """A left-hand circle from 1 s on. The top left gets brighter, and a striped head moves right at 20 px/s."""
+    pictures = np.full((100, 128, 256, 3), 128)
+    for index, picture in enumerate(pictures):
+        picture[:16, :16] = 20 + 2 * index
+        picture[30:44, 60 + index : 76 + index] = 255 * (np.arange(14) // 2 % 2)[:, None, None]
+    (tmp_path / "videos").mkdir()
+    path = str(films.write(pictures, tmp_path / "videos" / "walk.mp4", 20))
+    video = probe(path, identify(path))
+
+    time_s = np.arange(40) / 10
+    yaw = TURN_RADPS * time_s
+    walker = Walker(1 + time_s, RADIUS_M * np.c_[np.sin(yaw), 1 - np.cos(yaw)], yaw)
+    frame = np.arange(2, 40, 4)
+    box = np.array([76, 30, 100, 120]) + 2 * frame[:, None] * [1, 0, 1, 0]
+    people = People(frame, np.ones(10), np.ones((10, 2)), np.zeros((10, 2)), box=box)
+    with DatasetWriter(tmp_path / "walks") as writer:
+        writer.describe(sources={video.source_id: asdict(video)})
+        writer.add(Clip("walk", path, video.source_id, 1, 5, origin="video"), Episode("walk", walker, people))
+    return tmp_path / "walks"
+
+
+def test_a_batch_has_the_right_frames_and_the_arc_ahead(walks):
+    frames = FrameDataset(walks, size=(128, 64), waypoints=4)
+    [batch] = torch.utils.data.DataLoader(frames, batch_size=32, shuffle=True)
+    assert batch["image"].shape == (20, 3, 64, 128) and sorted(batch["frame"]) == list(range(20))
+    np.testing.assert_allclose(batch["image"][:, :, :4, :4].float().mean((1, 2, 3)), 60 + 4 * batch["frame"], atol=2.5)
+    turned = TURN_RADPS * np.arange(1, 5) / 2
+    arc = RADIUS_M * np.c_[np.sin(turned), 1 - np.cos(turned)]
+    np.testing.assert_allclose(batch["waypoints"], np.tile(arc, (20, 1, 1)), atol=1e-5)
+
+
+def test_heads_are_blurred_between_and_before_their_boxes(walks):
+    sharp, blurred = (FrameDataset(walks, size=(512, 256), waypoints=1, blur_heads=blur) for blur in (False, True))
+    for frame in (0, 2, 4, 33):
+        before, after = (each[frame]["image"][0].float() for each in (sharp, blurred))
+        head = np.s_[60:88, 160 + 4 * frame : 192 + 4 * frame]
+        assert before[head].std() > 90 and after[head].diff(dim=0).abs().max() < 8
+        assert torch.equal(before[:, :64], after[:, :64])
+
+
+def test_a_release_finds_videos_by_their_content(walks, tmp_path, run):
+    run("publish", walks, release := tmp_path / "release")
+    with pytest.raises(SourceError, match=r"walk\.mp4: the video that was ingested was not found"):
+        FrameDataset(release, waypoints=1)
+    expected = FrameDataset(walks, waypoints=1)[-1]["image"]
+    shutil.move(tmp_path / "videos" / "walk.mp4", tmp_path / "videos" / "renamed.MP4")
+    assert torch.equal(FrameDataset(release, tmp_path / "videos", waypoints=1)[-1]["image"], expected)
+    with pytest.raises(ValueError, match="no episode from video of over 4 s"):
+        FrameDataset(release, tmp_path / "videos")
+
+
+def test_a_stream_gives_every_item_once_with_episodes_mixed(walks):
+    with DatasetWriter(walks) as writer:
+        for clip_id in ("second", "third"):
+            episode = replace(open_dataset(walks)["walk"], clip_id=clip_id)
+            writer.add(replace(writer.clips["walk"], clip_id=clip_id), episode)
+    frames = FrameDataset(walks, size=(64, 32), waypoints=5)
+    torch.manual_seed(0)
+    for workers in (0, 2):
+        items = list(torch.utils.data.DataLoader(FrameStream(frames, mixed=2), batch_size=None, num_workers=workers))
+        assert len({(item["clip_id"], item["frame"]) for item in items}) == len(items) == len(frames) == 45
+        assert len({item["clip_id"] for item in items[:10]}) > 1
+        assert torch.equal(items[20]["image"], frames[items[20]["frame"]]["image"])
