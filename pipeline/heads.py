@@ -5,10 +5,10 @@ import numpy as np
 
 from ..schemas import People
 
-REACH_FRAMES = 10  # how long before a track's first box and after its last a head is still blurred
+REACH_FRAMES = 5  # how long before a track's first box and after its last a head is still blurred
 HEAD_SHARE = 0.25  # of a whole person's height; a head is about 0.13
 MARGIN = 0.15  # of a box's width
-DRIFT = 0.1  # more margin for each frame to the nearest box
+DRIFT = 0.05  # more margin for each frame to the nearest box
 CELLS = 4  # across a blurred box's shorter side
 
 

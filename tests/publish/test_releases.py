@@ -214,3 +214,10 @@ def test_a_round_trip_through_s3_gives_the_same_episodes_and_results(s3, tmp_pat
     name = next(name for name in Folder(out).sizes() if name.startswith("versions/shards/"))
     Folder(out).delete(name)
     assert verify(out) == [f"{out}/{name}: is missing"]
+
+
+def test_the_benchmark_times_both_commands_and_leaves_nothing(walks, tmp_path, run):
+    figures = json.loads(run("bench", "publish", walks, "--scratch", tmp_path, "--repeats", 1, "--json"))
+    [publishing], [copying] = figures["seconds"]["publish"], figures["seconds"]["copy"]
+    assert figures["episodes"] == 4 and figures["publish_over_copy"] == publishing / copying
+    assert list(tmp_path.iterdir()) == [walks]
