@@ -2,12 +2,12 @@
 
 import os
 import webbrowser
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from tyro.conf import Positional
 
@@ -29,10 +29,7 @@ from .progress import with_progress
 from .terminal import UsageError, complain, printable
 from .verdicts import named_clips, read_gates, read_stages
 
-MOST_THREADS = 4  # each holds a shard, or a clip's frames
-
-T = TypeVar("T")
-R = TypeVar("R")
+MOST_THREADS = 4  # each holds a clip's frames
 
 
 @dataclass(frozen=True)
@@ -102,8 +99,7 @@ def _write(given: Arguments) -> Path:
     rollouts = _play(site, dataset, given) if given.policies else None
 
     shards = choose_episodes(clips, given.episodes, named.union(rollouts["clips"] if rollouts else ()))
-    written = _in_threads("Writing episodes", partial(write_episodes, site, dataset), shards)
-    episodes = {clip_id: episode for shard in written for clip_id, episode in shard.items()}
+    episodes = write_episodes(site, dataset, shards, partial(with_progress, doing="Writing episodes"))
 
     videos = recorded_videos(dataset.manifest)
     links = link_videos(videos.values())
@@ -118,11 +114,6 @@ def _write(given: Arguments) -> Path:
     return site.page
 
 
-def _in_threads(doing: str, work: Callable[[T], R], items: Sequence[T]) -> list[R]:
-    with ThreadPoolExecutor(min(os.cpu_count() or 1, MOST_THREADS)) as pool:
-        return list(with_progress(pool.map(work, items), len(items), doing))
-
-
 def _write_films(site: Site, dataset: Dataset, clips: Sequence[Clip]) -> dict[str, str | None]:
     read = footage_reader(dataset)
 
@@ -133,7 +124,8 @@ def _write_films(site: Site, dataset: Dataset, clips: Sequence[Clip]) -> dict[st
             complain(f"copying no video: {error}")
             return clip.clip_id, None
 
-    return dict(_in_threads("Copying videos", write, clips))
+    with ThreadPoolExecutor(min(os.cpu_count() or 1, MOST_THREADS)) as pool:
+        return dict(with_progress(pool.map(write, clips), len(clips), "Copying videos"))
 
 
 def _play(site: Site, dataset: Dataset, given: Arguments) -> dict[str, Any]:

@@ -13,23 +13,18 @@ from ..sim.metrics import summarise
 from ..sim.simulator import Simulator, Step
 from ..sim.source import Source
 from .packing import pack_people, pack_poses
-from .site import Site, write_script
+from .site import Site, filling, write_script
 
 SHOWN = ("outcome", "time_s", "path_m", "personal_s")
 
 
 def write_rollouts(site: Site, evaluation: Evaluation, source: Source) -> dict[str, Any]:
     """The policy's scores, and a row for each episode that it played. Row i has the script i.js in `part`."""
-    described: dict[str, Any] = {}
-
-    def fill(part: Path) -> None:
-        results = evaluation.run(source, _Recorder(part))
-        scores = summarise(results)
-        described["scores"] = {name: value for name, value in scores.items() if not name.startswith("by_")}
-        described["rows"] = results.select(SHOWN).to_pylist()
-
-    # A name says nothing of a policy's weights, so rollouts are never reused.
-    return {"part": site.part(uuid.uuid4().hex, fill).name} | described
+    part = site.part(uuid.uuid4().hex)  # a name says nothing of a policy's weights, so rollouts are never reused
+    with filling(part) as folder:
+        results = evaluation.run(source, _Recorder(folder))
+    scores = {name: value for name, value in summarise(results).items() if not name.startswith("by_")}
+    return {"part": part.name, "scores": scores, "rows": results.select(SHOWN).to_pylist()}
 
 
 class _Recorder:

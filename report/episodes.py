@@ -1,7 +1,7 @@
 """Episodes for the player, and the figures that only a look inside them gives."""
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -11,7 +11,8 @@ import numpy as np
 
 from ..schemas import FRAME_RATE_HZ, Clip, Dataset, Episode
 from .packing import pack_boxes, pack_bytes, pack_people, pack_poses, pack_table
-from .site import Site, write_script
+from .processes import in_processes
+from .site import Site, filling, write_script
 
 CROWD_BINS = 128  # one for each number of people in a frame; the last holds all larger ones
 SPEED_BINS, SPEED_STEP_M_S = 26, 0.1
@@ -36,11 +37,18 @@ def choose_episodes(clips: Sequence[Clip], most: int, named: Collection[str]) ->
     return list(chosen.values())
 
 
-def write_episodes(site: Site, dataset: Dataset, clips: Sequence[Clip]) -> dict[str, tuple[str, np.void]]:
-    """For clips of one shard: the script and the FIGURES of each, by its id."""
-    part = site.part([(clip.clip_id, clip.digest) for clip in clips], partial(_fill, dataset, clips))
-    rows = enumerate(zip(clips, np.load(part / "figures.npy"), strict=True))
-    return {clip.clip_id: (f"{part.name}/{index}.js", figures) for index, (clip, figures) in rows}
+def write_episodes(
+    site: Site, dataset: Dataset, shards: Sequence[Sequence[Clip]], progress: Callable[[Iterable, int], Iterable]
+) -> dict[str, tuple[str, np.void]]:
+    """The script and the FIGURES of each episode, by its clip's id."""
+    parts = {site.part([(clip.clip_id, clip.digest) for clip in clips]): clips for clips in shards}
+    missing = [(part, clips) for part, clips in parts.items() if not part.exists()]
+    list(progress(in_processes(partial(_fill, dataset), missing), len(missing)))
+    return {
+        clip.clip_id: (f"{part.name}/{index}.js", figures)
+        for part, clips in parts.items()
+        for index, (clip, figures) in enumerate(zip(clips, np.load(part / "figures.npy"), strict=True))
+    }
 
 
 def add_up(figures: Sequence[np.void]) -> dict[str, Any]:
@@ -54,15 +62,17 @@ def add_up(figures: Sequence[np.void]) -> dict[str, Any]:
     }
 
 
-def _fill(dataset: Dataset, clips: Sequence[Clip], part: Path) -> None:
+def _fill(dataset: Dataset, task: tuple[Path, Sequence[Clip]]) -> None:
+    part, clips = task
     shard, figures = dataset.shard(str(clips[0].shard)), np.zeros(len(clips), FIGURES)
-    for index, clip in enumerate(clips):
-        stored = shard.packed(clip.clip_id)
-        # The page takes the map as it is stored, in runs, so no time goes on expanding it to cells.
-        episode = shard.unpack(replace(stored, runs=stored.runs[:, :0], values=stored.values[:0]))
-        write_script(part / f"{index}.js", _packed(episode, stored.runs, stored.values))
-        figures[index] = _figures(episode)
-    np.save(part / "figures.npy", figures)
+    with filling(part) as folder:
+        for index, clip in enumerate(clips):
+            stored = shard.packed(clip.clip_id)
+            # The page takes the map as it is stored, in runs, so no time goes on expanding it to cells.
+            episode = shard.unpack(replace(stored, runs=stored.runs[:, :0], values=stored.values[:0]))
+            write_script(folder / f"{index}.js", _packed(episode, stored.runs, stored.values))
+            figures[index] = _figures(episode)
+        np.save(folder / "figures.npy", figures)
 
 
 def _packed(episode: Episode, runs: np.ndarray, values: np.ndarray) -> dict[str, Any]:

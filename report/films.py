@@ -11,7 +11,7 @@ import numpy as np
 from ..schemas import FRAME_RATE_HZ, Clip
 from ..schemas.ground_map import WALKABLE
 from .packing import pack_bytes
-from .site import Site, write_script
+from .site import Site, filling, write_script
 
 KEPT_FOR_EACH_REASON = 4  # so many kept clips are copied for each one of a kind of rejection
 
@@ -38,15 +38,15 @@ def choose_films(clips: Sequence[Clip], most: int, named: Collection[str]) -> li
 
 def write_film(site: Site, clip: Clip, read: Callable[[Clip], Footage]) -> str:
     """The name of a part that holds film.mp4 and film.js."""
-
-    def fill(part: Path) -> None:
+    part = site.part([clip.clip_id, clip.end_s, clip.recipe, clip.measurements.get("last_stage")])
+    if not part.exists():
         footage = read(clip)
-        _encode(part / "film.mp4", footage.rgb)
         masks = footage.masks[:, ::2, ::2] > WALKABLE // 2
         described = {"box": footage.box.tolist(), "masked": footage.masked.tolist(), "maskSize": masks.shape[:0:-1]}
-        write_script(part / "film.js", described | {"masks": pack_bytes(masks.tobytes())})
-
-    return site.part([clip.clip_id, clip.end_s, clip.recipe, clip.measurements.get("last_stage")], fill).name
+        with filling(part) as folder:
+            _encode(folder / "film.mp4", footage.rgb)
+            write_script(folder / "film.js", described | {"masks": pack_bytes(masks.tobytes())})
+    return part.name
 
 
 def _encode(path: Path, rgb: np.ndarray) -> None:

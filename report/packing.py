@@ -23,8 +23,8 @@ def pack_table(columns: Mapping[str, Column]) -> dict[str, Any]:
     """Each column holds the differences between its rows, in the narrowest integers that they fit."""
     layout, content = [], []
     for name, (values, step) in columns.items():
-        whole = values if step == 1 and values.dtype.kind != "f" else np.rint(values / step)
-        changes = np.diff(whole.astype(np.int32), prepend=np.int32(0))
+        changes = np.rint(values / step).astype(np.int32)
+        changes[1:] -= changes[:-1].copy()
         largest = np.abs(changes).max(initial=0)
         width = 1 if largest < 2**7 else 2 if largest < 2**15 else 4
         layout.append((name, width, step))

@@ -4,7 +4,8 @@ import hashlib
 import json
 import re
 import shutil
-from collections.abc import Callable, Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -30,14 +31,9 @@ class Site:
         self._data.mkdir(exist_ok=True)
         self._live: set[Path] = set()
 
-    def part(self, content: object, fill: Callable[[Path], None]) -> Path:
-        """The folder for this content. Unless an earlier run left it whole, `fill` writes its files."""
+    def part(self, content: object) -> Path:
+        """The folder for this content. It exists if an earlier run left it whole; if not, see `filling`."""
         part = self._data / hashlib.sha256(json.dumps([PART_FORMAT, content]).encode()).hexdigest()[:16]
-        if not part.exists():
-            partial = part.with_suffix(".partial")
-            partial.mkdir(exist_ok=True)
-            fill(partial)
-            partial.rename(part)
         self._live.add(part)
         return part
 
@@ -51,6 +47,15 @@ class Site:
         for part in set(self._data.iterdir()) - self._live:
             if _PART.fullmatch(part.name):
                 shutil.rmtree(part)
+
+
+@contextmanager
+def filling(part: Path) -> Iterator[Path]:
+    """A folder to write in, which becomes the part only once it is whole."""
+    partial = part.with_suffix(".partial")
+    partial.mkdir(exist_ok=True)
+    yield partial
+    partial.rename(part)
 
 
 def write_script(path: Path, value: Mapping[str, Any]) -> None:

@@ -98,10 +98,15 @@ def test_bad_usage_is_named(dataset, tmp_path, capsys, flags, named):
     assert not (tmp_path / "site/index.html").exists()
 
 
-def test_a_damaged_shard_is_named(dataset, tmp_path, capsys):
-    [people] = (tmp_path / "data").glob("shards/*/people.parquet")
-    people.write_bytes(people.read_bytes()[:-1])
+def test_a_damaged_shard_among_several_is_named_and_a_rerun_carries_on(tmp_path, capsys):
+    dataset = write(tmp_path / "data", [episode(f"{index}", frames=2) for index in range(257)])
+    _, people = sorted((tmp_path / "data").glob("shards/*/people.parquet"))
+    whole = people.read_bytes()
+    people.write_bytes(whole[:-1])
 
-    view(dataset, tmp_path / "site", status=1)
+    done = written(view(dataset, tmp_path / "site", status=1))
+    people.write_bytes(whole)
 
     assert "people.parquet: is damaged" in capsys.readouterr().err
+    assert done and done.items() < written(view(dataset, tmp_path / "site")).items()
+    assert len(written(tmp_path / "site", "data/*/*.js")) == 257

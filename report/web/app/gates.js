@@ -7,7 +7,9 @@ const MOST_CHANGES_LISTED = 12;
 function gatesPage(_, signal) {
   const effect = el("div.effect");
   followDraft(signal, () => {
-    const changes = draft.changed.slice(0, MOST_CHANGES_LISTED).map((clip) => [clipLink(clip), chips(clip.verdict)]);
+    const changes = draft.changed
+      .slice(0, MOST_CHANGES_LISTED)
+      .map((clip) => [clipLink(clip), `${shown(clip.start_s)} s`, chips(clip.verdict)]);
     fill(
       effect,
       card(

@@ -11,12 +11,14 @@ function overviewPage() {
   const opened = kept.filter((clip) => clip.script);
   const origins = [...tally(kept.map((clip) => clip.origin))].map(([origin, count]) => `${shown(count)} ${origin}`);
   const splits = [...tally(kept.map((clip) => clip.split))].map(([split, count]) => `${shown(count)} ${split}`);
+  const unit = stats.hours < 1 ? "minutes" : "hours";
+  const time = (hours) => shown(unit === "minutes" ? 60 * hours : hours);
   return el(
     "div.page",
     el(
       "div.tiles",
-      tile(shown(stats.hours_kept), "hours kept", `of ${shown(stats.hours)}, from ${counted(stats.sources, "source")}`),
-      tile(shown(stats.kept), "episodes", origins.join(" · ")),
+      tile(time(stats.hours_kept), `${unit} kept`, `of ${time(stats.hours)}, from ${counted(stats.sources, "source")}`),
+      tile(shown(stats.kept), stats.kept === 1 ? "episode" : "episodes", origins.join(" · ")),
       tile(percent(stats.kept / stats.clips), "of clips kept", splits.join(" · ")),
       tile(shown(stats.tracks), "tracks of people", `${shown(stats.bytes / 1e6)} MB of shards`),
     ),

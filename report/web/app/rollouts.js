@@ -31,7 +31,7 @@ async function rolloutsPage(query, signal) {
     const changed = (outcome) => (location.hash = address("rollouts", { ...query, [SIDES[side]]: outcome }));
     return select(`Outcome ${SIDES[side]}`, options, query[SIDES[side]] ?? "", changed);
   });
-  const scope = `${shown(clips.length)} of the ${counted(available, "episode")} in the split ${split}; people: ${people}.`;
+  const scope = `${shown(clips.length)} of ${counted(available, "episode")} (split: ${split}; people: ${people}).`;
   return el(
     "div.page",
     el(

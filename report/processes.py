@@ -1,0 +1,35 @@
+"""Work on every core. Threads would not do: most of an episode's cost is small steps that hold Python's lock."""
+
+import multiprocessing
+import os
+import signal
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from typing import TypeVar
+
+MOST_PROCESSES = 8  # each holds a shard
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+
+def in_processes(work: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
+    """As `map`. A single item is not worth the start of a process."""
+    if len(items) < 2:
+        yield from map(work, items)
+        return
+    count = min(os.cpu_count() or 1, MOST_PROCESSES)
+    with ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), _follow_parent) as pool:
+        yield from pool.map(work, items)
+
+
+def _follow_parent() -> None:
+    """Ctrl-C is the parent's to handle, and a worker must not outlive one that was killed."""
+
+    def end_with(parent: multiprocessing.process.BaseProcess) -> None:
+        parent.join()
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=end_with, args=[multiprocessing.parent_process()], daemon=True).start()
