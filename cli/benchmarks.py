@@ -37,7 +37,7 @@ class Bench:
     """For scale."""
     workers: int = 64
     """For scale."""
-    wait_s: float = 0.3
+    wait_s: float = 1.0
     """For scale: how long a clip takes."""
     json: bool = False
     """Print JSON, for programs."""

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache, partial
 
-from ..schemas import Episode
+from ..schemas import Episode, People, Walker
 from ..sim.chance import key_of
 from ..sim.errors import SetupError
 from ..sim.scenes.batch import SEEDS
@@ -16,6 +16,7 @@ from .recipe import Recipe
 # Neither `generate` nor a suite can name these seeds, so no test episode is ever among the scenes that they give.
 TRAINING_SEED, VALIDATION_SEED = 2 * SEEDS, 2 * SEEDS + 1
 GENERATED_SCENES = 20_000
+CROWD_SCALES = (0.9, 1.0, 1.15, 1.3)  # a recording, enlarged, is a looser and faster crowd
 PLENTY = 400  # episodes, beyond which an origin's share of the batch stops growing
 
 
@@ -40,13 +41,13 @@ class Curriculum:
 
         origins, held_out = _by_origin(_share_of(train, recipe.source_share)), _by_origin(val)
         if balanced:
-            origins.setdefault("generated", _generated(TRAINING_SEED, GENERATED_SCENES))
+            origins["generated"] = origins.pop("generated", []) or _generated(TRAINING_SEED, GENERATED_SCENES)
             held_out.setdefault("generated", _generated(VALIDATION_SEED, recipe.validation_episodes))
             weights = [math.sqrt(min(len(entries), PLENTY)) for entries in origins.values()]
-            self.training = [
-                (Source.of(entries), weight / sum(weights))
-                for entries, weight in zip(origins.values(), weights, strict=True)
-            ]
+            if "crowds" in origins:
+                origins["crowds"] = [_resized(entry, scale) for entry in origins["crowds"] for scale in CROWD_SCALES]
+            sources = map(Source.of, origins.values())
+            self.training = [(source, weight / sum(weights)) for source, weight in zip(sources, weights, strict=True)]
         else:
             self.training = [(Source.of([entry for entries in origins.values() for entry in entries]), 1.0)]
         if not val:
@@ -77,6 +78,20 @@ def _some(entries: list[Entry], most: int) -> Source:
     """They are played in every round, so they stay in memory."""
     chosen = sorted(entries, key=lambda entry: key_of(entry.clip_id))[:most]
     return Source.of([entry._replace(read=cache(entry.read)) for entry in chosen])
+
+
+def _resized(entry: Entry, scale: float) -> Entry:
+    def read() -> Episode:
+        episode = entry.read()
+        if len(episode.map.frame):  # its walls would stay where they are
+            return episode
+        walker, people = episode.walker, episode.people
+        walker = Walker(walker.source_time_s, scale * walker.xy, walker.yaw)
+        return Episode(
+            entry.clip_id, walker, People(people.frame, people.track_id, scale * people.xy, scale * people.velocity)
+        )
+
+    return entry._replace(clip_id=f"{entry.clip_id}*{scale}", read=read)
 
 
 def _generated(seed: int, count: int) -> list[Entry]:

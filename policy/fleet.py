@@ -1,6 +1,7 @@
 """Several simulators as one batch of torch tensors, with some of its rows mirrored."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,10 +10,17 @@ from torch import Tensor
 from torch.utils._pytree import tree_map
 
 from ..sim.chance import key_of
+from ..sim.holding import HoldingSimulator
 from ..sim.settings import Settings
 from ..sim.simulator import Device, Simulator, Step
 from ..sim.source import Source
 from .networks import Network
+
+
+class Group(NamedTuple):
+    source: Source
+    settings: Settings
+    share: float  # of the environments
 
 
 class Moment(NamedTuple):
@@ -26,13 +34,12 @@ class Moment(NamedTuple):
 class Fleet:
     """signs: (N, 2), which turn an action as the policy sees it into the simulator's, and back."""
 
-    def __init__(
-        self, sources: Sequence[tuple[Source, float]], envs: int, settings: Settings, mirrored: float, device: Device
-    ) -> None:
-        ends = np.round(np.cumsum([0] + [share for _, share in sources]) * envs).astype(int)
+    def __init__(self, groups: Sequence[Group], envs: int, mirrored: float, hold_steps: int, device: Device) -> None:
+        make = partial(HoldingSimulator, hold_steps) if hold_steps > 1 else Simulator
+        ends = np.round(np.cumsum([0] + [group.share for group in groups]) * envs).astype(int)
         self.simulators = [
-            Simulator(source, int(count), settings, device=device, threads=torch.get_num_threads())
-            for (source, _), count in zip(sources, np.diff(ends), strict=True)
+            make(source, int(count), settings, device=device, threads=torch.get_num_threads())
+            for (source, settings, _), count in zip(groups, np.diff(ends), strict=True)
             if count
         ]
         self._device = device

@@ -3,6 +3,7 @@
 import torch
 from torch import Tensor
 
+from .muon import Muon
 from .networks import Network
 from .networks.base import betas
 from .recipe import Recipe
@@ -40,7 +41,5 @@ def optimisers_for(network: Network, recipe: Recipe) -> Optimisers:
     rest = [weight for weight in network.parameters() if not any(weight is matrix for matrix in matrices)]
     optimisers: Optimisers = {"adam": torch.optim.Adam(rest, recipe.learning_rate, eps=1e-5, fused=True)}
     if matrices:
-        optimisers["muon"] = torch.optim.Muon(
-            matrices, recipe.learning_rate, weight_decay=0, adjust_lr_fn="match_rms_adamw"
-        )
+        optimisers["muon"] = Muon(matrices, recipe.learning_rate)
     return optimisers

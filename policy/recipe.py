@@ -24,12 +24,16 @@ class Recipe:
     """Train on only this share of the videos, recordings and generated scenes."""
     mirrored_share: float = 0.0
     """Of the environments, which the policy sees left for right."""
+    opening_share: float = 0.0
+    """Of the environments, which play only a first second from the walker's own place, among their companions."""
     imitation_share: float = 0.0
     """Of the budget, spent first on copying the walker. With 1 there is no PPO."""
 
     envs: int = 32
     horizon: int = 128
     """Steps of each environment between two updates."""
+    hold_steps: int = 1
+    """For which each action is held in training. A longer one shows its effect more clearly."""
     epochs: int = 4
     minibatch: int = 256
     discount: float = 0.99
@@ -58,11 +62,8 @@ class Recipe:
                 if not 0 <= value <= most or (positive and not value):
                     least = "above 0, up" if positive else "from 0"
                     raise SetupError(f"{each.name} must be {least} to {most:,}, not {value}")
-        if self.envs * self.horizon > MOST_STEPS_PER_UPDATE or self.envs * self.horizon % self.minibatch:
-            raise SetupError(
-                f"envs times horizon ({self.envs * self.horizon:,}) must be a multiple of minibatch "
-                f"({self.minibatch:,}), and at most {MOST_STEPS_PER_UPDATE:,}"
-            )
+        if self.envs * self.horizon > MOST_STEPS_PER_UPDATE:
+            raise SetupError(f"envs times horizon must be at most {MOST_STEPS_PER_UPDATE:,}")
         if self.simulator.motion != "drive":
             raise SetupError("a policy must drive the robot itself: to copy the walker, use imitation_share")
 
@@ -82,9 +83,19 @@ class Recipe:
         }
 
 
-_FRACTIONS = {"source_share", "mirrored_share", "imitation_share", "discount", "gae_lambda", "clip"}
+_FRACTIONS = {"source_share", "mirrored_share", "opening_share", "imitation_share", "discount", "gae_lambda", "clip"}
 _POSITIVE = {
-    *("source_share", "envs", "horizon", "epochs", "minibatch", "clip", "max_gradient_norm", "learning_rate"),
+    *(
+        "source_share",
+        "envs",
+        "horizon",
+        "hold_steps",
+        "epochs",
+        "minibatch",
+        "clip",
+        "max_gradient_norm",
+        "learning_rate",
+    ),
     *("round_updates", "validation_episodes"),
 }
 
@@ -95,21 +106,27 @@ PRESETS: dict[Preset, dict[str, Any]] = {
         "nearest_people": 10,
         "mix": "balanced",
         "mirrored_share": 0.5,
-        "envs": 1024,
+        "opening_share": 0.12,
+        "envs": 2048,
         "horizon": 32,
         "epochs": 1,
-        "minibatch": 2048,
+        "minibatch": 4096,
+        "hold_steps": 2,
+        "discount": 0.985,
         "gae_lambda": 0.9,
+        "entropy_weight": 0.01,
         "optimiser": "muon",
-        "learning_rate": 1e-3,
+        "learning_rate": 1.5e-3,
+        "value_weight": 5.0,
         "last_learning_rate": 0.0,
-        "round_updates": 128,
-        "replays": 32,
-        "collision_penalty": 15.0,
+        "round_updates": 96,
+        "replays": 96,
+        "collision_penalty": 6.0,
         "jitter_in_sight": True,
         "overtime": True,
-        "easy_share": 0.6,
+        "easy_share": 0.8,
         "start_jitter_m": (0.0, 2.0),
+        "goal_jitter_m": (0.0, 2.0),
         "start_turn_rad": (0.0, 3.0),
         "max_speed_mps": (0.4, 1.3),
         "delay_steps": (0.0, 2.0),

@@ -99,6 +99,14 @@ class BatchedRunner(EnvRunner):
         """There is none to hand on."""
 
 
+class BatchedPPOConfig(AlgorithmConfig):
+    def get_default_rl_module_spec(self) -> RLModuleSpec:
+        return RLModuleSpec(PolicyModule, model_config={"recipe": self.env_config["job"].recipe})
+
+    def get_default_learner_class(self) -> type[PolicyLearner]:
+        return PolicyLearner
+
+
 class BatchedPPO(Algorithm):
     """Remote runners sample each batch during the update before its own. PPO's ratio allows for that."""
 
@@ -107,6 +115,10 @@ class BatchedPPO(Algorithm):
     learner_group: Any
     lesson: Lesson
     _requested: Lesson | None = None
+
+    @classmethod
+    def get_default_config(cls) -> BatchedPPOConfig:
+        return BatchedPPOConfig(cls)
 
     @cached_property
     def learner(self) -> PolicyLearner:
@@ -118,7 +130,8 @@ class BatchedPPO(Algorithm):
             self._from_runners() if job.runners else here.sampler.sample(self.learner.network, self.lesson)
         )
         rows = MultiAgentBatch({DEFAULT_MODULE_ID: SampleBatch(batch)}, len(batch["counts"]))
-        self.learner_group.update(batch=rows, num_epochs=job.recipe.epochs, minibatch_size=job.recipe.minibatch)
+        size = min(job.recipe.minibatch, rows.count)
+        self.learner_group.update(batch=rows, num_epochs=job.recipe.epochs, minibatch_size=size)
 
     def _from_runners(self) -> tuple[Batch, Counter[str]]:
         samples, began = self._replies(), time.monotonic()
@@ -162,12 +175,11 @@ class RllibEngine:
             "action_space": action_space(recipe.simulator),
         }
         config = (
-            AlgorithmConfig(BatchedPPO)
+            BatchedPPO.get_default_config()
             .environment(env_config={"job": job}, **spaces)
             .env_runners(env_runner_cls=BatchedRunner, num_env_runners=job.runners, num_gpus_per_env_runner=gpus)
             .env_runners(merge_env_runner_states=False, broadcast_env_runner_states=False)
-            .rl_module(rl_module_spec=RLModuleSpec(PolicyModule, model_config={"recipe": recipe}))
-            .learners(learner_class=PolicyLearner, num_gpus_per_learner=gpus)
+            .learners(num_gpus_per_learner=gpus)
             .training(grad_clip=recipe.max_gradient_norm)
             .framework(torch_skip_nan_gradients=True)  # despite its name, this only spares the search for them
             .debugging(seed=recipe.seed, log_level="ERROR", log_sys_usage=False)

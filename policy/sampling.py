@@ -14,7 +14,7 @@ from ..sim.settings import STEP_S
 from ..sim.simulator import Device
 from ..sim.world import Outcome
 from .curriculum import Curriculum
-from .fleet import Fleet
+from .fleet import Fleet, Group
 from .networks import Network
 from .networks.base import EDGE, betas
 from .recipe import Recipe
@@ -25,6 +25,7 @@ Batch = dict[str, Tensor]
 `counts` is 0 for a step that only started a rollout, and otherwise 1."""
 
 REWARD_SCALE = 0.2  # brings returns near 1
+OPENING = {"max_steps": 12, "start_jitter_m": 0.0}
 WALKER = {"motion": "walker", "starts": "evaluation", "goals": "walker", "replays": 8}
 
 
@@ -65,17 +66,27 @@ class Sampler:
 
         order = torch.randperm(self._recipe.horizon * self._envs, device=self._device)
         sums = {"steps": int((outcomes[:-1] == Outcome.RUNNING).sum())}
-        sums |= {outcome.name.lower(): int((outcomes[1:] == outcome).sum()) for outcome in Outcome if outcome}
+        whole = outcomes[1:, : round(self._envs * (1 - self._recipe.opening_share))]  # openings come last
+        sums |= {outcome.name.lower(): int((whole == outcome).sum()) for outcome in Outcome if outcome}
         sums |= dict(zip(REWARD_TERMS, terms.sum((0, 1)).tolist(), strict=True))
         batch = {name: column.flatten(0, 1).index_select(0, order) for name, column in batch.items()}
         return batch, Counter(sums | {"sampling_s": time.perf_counter() - began})
 
     def _begin(self, network: Network, lesson: Lesson) -> None:
         recipe, seed = self._recipe, key_of(self._recipe.seed, lesson.round, self._index)
-        settings = recipe.simulator.changed(**WALKER) if lesson.imitate else recipe.simulator
         torch.manual_seed(seed)
-        self._fleet = Fleet(self._curriculum.training, self._envs, settings, recipe.mirrored_share, self._device)
+        hold_steps = 1 if lesson.imitate else recipe.hold_steps
+        self._fleet = Fleet(self._groups(lesson), self._envs, recipe.mirrored_share, hold_steps, self._device)
         self._now, self._lesson = self._fleet.reset(seed, network), lesson
+
+    def _groups(self, lesson: Lesson) -> list[Group]:
+        settings, sources = self._recipe.simulator, self._curriculum.training
+        if lesson.imitate:
+            return [Group(source, settings.changed(**WALKER), share) for source, share in sources]
+        brief = self._recipe.opening_share
+        # The first source is a real one, if any is.
+        opening = Group(sources[0][0], settings.changed(**OPENING, replays=8 * settings.replays), brief)
+        return [*(Group(source, settings, share * (1 - brief)) for source, share in sources), opening]
 
     def _drive(self, network: Network) -> Batch:
         observation = self._now.observation

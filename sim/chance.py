@@ -1,7 +1,6 @@
 """Random numbers as a function of a key and a counter, so that no result depends on the order of the work."""
 
 import hashlib
-import math
 
 from ..state.compiled import rule
 
@@ -24,10 +23,10 @@ def uniform(key: int, counter: int) -> float:
 
 
 @rule
-def normal_pair(key: int, counter: int) -> tuple[float, float]:
-    """Uses this counter and the next."""
-    radius, angle = math.sqrt(-2 * math.log(uniform(key, counter))), 2 * math.pi * uniform(key, counter + 1)
-    return radius * math.cos(angle), radius * math.sin(angle)
+def bell(key: int, counter: int) -> float:
+    """Nearly a standard normal, within 3.5, and with no logarithm or sine to pay for: the sum of four uniform bytes."""
+    bits = subkey(key, counter)
+    return ((bits & 255) + (bits >> 8 & 255) + (bits >> 16 & 255) + (bits >> 24) - 510) / 147.8
 
 
 @rule

@@ -89,7 +89,7 @@ def _draw_ends(task: Record, pool: Pool, routes: Routes, route: int, settings: R
         return Flaw.START_BLOCKED.value
     if routes.goal_frame[route] >= 0:
         arrival = walker_at(pool, 0, routes.goal_frame[route])
-        task.goal_x, task.goal_y = _near(arrival, jitter * settings.goal_jitter_m, 2 * math.pi, subkey(key, 2))
+        task.goal_x, task.goal_y = _near(arrival, jitter * task.goal_jitter_m, 2 * math.pi, subkey(key, 2))
         goal_yaw = arrival.yaw
         if settings.jitter_in_sight and _hidden(last_map, arrival, task.goal_x, task.goal_y):
             return Flaw.GOAL_BLOCKED.value

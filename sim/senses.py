@@ -9,7 +9,7 @@ from ..state.compiled import rule
 from ..state.footprint import in_frame
 from ..state.observation import MAP_CELLS, PAPER_PEOPLE, Sight, compact_layout, write_compact, write_map, write_people
 from .backend import Backend, Launch
-from .chance import normal_pair, subkey, uniform
+from .chance import bell, subkey, uniform
 from .settings import Settings
 from .world import World, crowd_of, ground_of, robot_pose
 
@@ -78,7 +78,7 @@ def perceive(env: int, world: World, seen: np.ndarray) -> int:
         if math.isnan(people[seat, 0]) or (task.dropout > 0 and uniform(key, 4) < task.dropout):
             continue
         for column, noise in ((0, task.position_noise_m), (2, task.velocity_noise_mps)):
-            error_x, error_y = normal_pair(key, column) if noise > 0 else (0.0, 0.0)
+            error_x, error_y = (bell(key, column), bell(key, column + 1)) if noise > 0 else (0.0, 0.0)
             seen[count, column] = people[seat, column] + noise * error_x
             seen[count, column + 1] = people[seat, column + 1] + noise * error_y
         count += 1

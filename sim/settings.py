@@ -45,7 +45,7 @@ class Settings:
     """The radius of the half-disc ahead of the walker in which a training start lies."""
     start_turn_rad: Span = 0.0
     """The most by which a training start faces away from the walker's heading."""
-    goal_jitter_m: float = 2.0
+    goal_jitter_m: Span = 2.0
     jitter_in_sight: bool = False
     """Draw again a start or goal that a blocked cell hides from the walker. Unseen ground behind a wall is free."""
     goal_distance_m: float = 15.0
@@ -70,7 +70,7 @@ class Settings:
     dropout: Span = 0.0
     """The chance that a person is missing from an observation."""
     easy_share: float = 0.0
-    """The share of rollouts that take the easy end of every pair: the highest limits, and the least of all else."""
+    """The share of rollouts that take the easy end of every pair but the jitters: high limits, and all else low."""
 
     view_deg: float = _SIGHT.view_deg
     """The map is shown only within this angle, centred ahead."""

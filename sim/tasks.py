@@ -39,7 +39,8 @@ class Stage:
                 tasks[name] = np.floor(low + chance * (high + 1 - low))
             else:
                 tasks[name] = low if low == high else low + chance * (high - low)
-            tasks[name][easy] = high if name.startswith("max_") else low
+            if not name.endswith("jitter_m"):
+                tasks[name][easy] = high if name.startswith("max_") else low
         compiled(draw_all)(tasks, flaws, self.pool, self._routes, settings_record, self._training)
         return tasks[flaws == 0], Flaw(flaws.min())
 

@@ -7,9 +7,8 @@ import numpy as np
 
 from ..schemas.ground_map import CELL_M, WALKABLE, GroundMap
 from .compiled import compiled, rule
-from .tiles import UNSEEN, Ground, TiledMap, cell_at
+from .tiles import BLOCKED, UNSEEN, Ground, TiledMap, cell_at, is_blocked
 
-BLOCKED = 0.1  # walkability below this stops a robot
 BLOCKED_QUANTILE = 0.2  # of the cells under its footprint
 LENGTH_M, WIDTH_M = 0.7, 0.5
 
@@ -43,11 +42,6 @@ def in_frame(pose: Pose, x: float, y: float) -> tuple[float, float]:
 @rule
 def in_world(pose: Pose, ahead: float, left: float) -> tuple[float, float]:
     return pose.x + pose.cos * ahead - pose.sin * left, pose.y + pose.sin * ahead + pose.cos * left
-
-
-@rule
-def is_blocked(cell: int) -> bool:
-    return cell < BLOCKED * WALKABLE
 
 
 @rule

@@ -7,8 +7,8 @@ import numpy as np
 
 from ..schemas.ground_map import CELL_M, WALKABLE
 from .compiled import rule
-from .footprint import Pose, in_axes, in_frame, in_world, is_blocked
-from .tiles import UNSEEN, Ground, Line, cell_along, line_through
+from .footprint import Pose, in_axes, in_frame, in_world
+from .tiles import UNSEEN, Ground, Line, cell_along, first_blocked, line_through
 
 MAP_CELLS = 200
 MAP_CENTRE = (MAP_CELLS - 1) / 2
@@ -97,11 +97,7 @@ def write_ranges(sight: Sight, ground: Ground, pose: Pose, ranges: np.ndarray, s
     for ray in range(sight.rays):
         in_view = min(ray, sight.rays - ray) * 720 <= sight.view_deg * sight.rays
         line = line_through(ground, pose.x, pose.y, cos, sin, samples if in_view else 0)
-        hit = samples
-        for sample in range(line.first, line.end):
-            if is_blocked(cell_along(ground, line, sample)):
-                hit = sample
-                break
+        hit = first_blocked(ground, line, samples)
         ranges[ray] = hit * CELL_M
         if sight.mark_unseen:
             seen = 0

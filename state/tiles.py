@@ -16,6 +16,9 @@ from .compiled import rule
 
 TILE_BITS = 4
 TILE = 1 << TILE_BITS
+TILE_WORDS = TILE**2 + TILE
+"""After its cells, a tile has a word for each row, with a bit for each blocked cell. Rays read only those."""
+BLOCKED = 0.1  # walkability below this stops a robot
 UNSEEN = 0x100 | WALKABLE
 """A cell is 16 bits: its value, and above that a mark if it was never seen. Unseen ground thus reads as free."""
 
@@ -63,7 +66,7 @@ class TiledMap:
 @njit(cache=True, nogil=True)
 def _lay_tiles(frame: np.ndarray, cell: np.ndarray, value: np.ndarray, pages: np.ndarray) -> np.ndarray:
     """Fills in `pages`, and returns the cells."""
-    page, end, frame_start = 0, TILE**2, 0
+    page, end, frame_start = 0, TILE_WORDS, 0
     copied_from, place = np.zeros(len(frame) + 1, np.int64), np.empty(len(frame), np.int64)
     for row in range(len(frame)):
         if row == 0 or frame[row] != frame[row - 1]:
@@ -73,26 +76,39 @@ def _lay_tiles(frame: np.ndarray, cell: np.ndarray, value: np.ndarray, pages: np
                     pages[page, x, y] = pages[page - 1, x, y]
         x, y = cell[row, 0], cell[row, 1]
         if pages[page, x // TILE, y // TILE] < frame_start:
-            copied_from[end // TILE**2] = pages[page, x // TILE, y // TILE]
+            copied_from[end // TILE_WORDS] = pages[page, x // TILE, y // TILE]
             pages[page, x // TILE, y // TILE] = end
-            end += TILE**2
-        place[row] = pages[page, x // TILE, y // TILE] + x % TILE * TILE + y % TILE
+            end += TILE_WORDS
+        place[row] = pages[page, x // TILE, y // TILE]
 
-    cells, filled = np.full(end, UNSEEN, np.uint16), TILE**2
+    cells, filled = np.full(end, UNSEEN, np.uint16), TILE_WORDS
+    cells[TILE**2 : TILE_WORDS] = 0
     for row in range(len(frame)):
         if place[row] >= filled:
-            for offset in range(TILE**2):
-                cells[filled + offset] = cells[copied_from[filled // TILE**2] + offset]
-            filled += TILE**2
-        cells[place[row]] = value[row]
+            original = copied_from[filled // TILE_WORDS]
+            for offset in range(TILE_WORDS):
+                cells[filled + offset] = cells[original + offset]
+            filled += TILE_WORDS
+        x, y = cell[row, 0] % TILE, cell[row, 1] % TILE
+        cells[place[row] + x * TILE + y], bits = value[row], place[row] + TILE**2 + x
+        cells[bits] = cells[bits] & ~(1 << y) | is_blocked(value[row]) << y
     return cells
 
 
 @rule
+def is_blocked(cell: int) -> bool:
+    return cell < BLOCKED * WALKABLE
+
+
+@rule
+def _tile_of(ground: Ground, x: int, y: int) -> int:
+    """For an index that is known to lie in the map. Unsigned indices spare the test for negative ones."""
+    return ground.page[np.uint64((x >> TILE_BITS) * ground.tiles_y + (y >> TILE_BITS))]
+
+
+@rule
 def cell_inside(ground: Ground, x: int, y: int) -> int:
-    """The cell at an index that is known to lie in the map. Unsigned indices spare the test for negative ones."""
-    tile = ground.page[np.uint64((x >> TILE_BITS) * ground.tiles_y + (y >> TILE_BITS))]
-    return ground.cells[np.uint64(tile + ((x & (TILE - 1)) << TILE_BITS) + (y & (TILE - 1)))]
+    return ground.cells[np.uint64(_tile_of(ground, x, y) + ((x & (TILE - 1)) << TILE_BITS) + (y & (TILE - 1)))]
 
 
 @rule
@@ -128,6 +144,15 @@ def line_through(ground: Ground, x_m: float, y_m: float, cos: float, sin: float,
 def cell_along(ground: Ground, line: Line, sample: int) -> int:
     x, y = line.x + sample * line.step_x, line.y + sample * line.step_y
     return cell_inside(ground, x >> FRACTION_BITS, y >> FRACTION_BITS)
+
+
+@rule
+def first_blocked(ground: Ground, line: Line, otherwise: int) -> int:
+    for sample in range(line.first, line.end):
+        x, y = line.x + sample * line.step_x >> FRACTION_BITS, line.y + sample * line.step_y >> FRACTION_BITS
+        if ground.cells[np.uint64(_tile_of(ground, x, y) + TILE**2 + (x & (TILE - 1)))] >> (y & (TILE - 1)) & 1:
+            return sample
+    return otherwise
 
 
 @rule

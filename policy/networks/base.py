@@ -1,5 +1,6 @@
 """What every network gives: two independent Betas over (v, omega), and a value."""
 
+from functools import cache
 from typing import Any
 
 import torch
@@ -9,7 +10,7 @@ from torch.distributions import Beta
 Features = dict[str, Tensor]
 """All that follows from an observation without any weight. It is computed once, however many epochs use it."""
 
-MOST_LOG_CONCENTRATION = 6.0
+MOST_CONCENTRATION, NEW_BLUNTNESS = 400.0, 4.5  # a new network has a concentration near 4
 EDGE = 1e-4  # a Beta's density at 0 and 1 has no logarithm
 
 
@@ -43,14 +44,30 @@ class Network(nn.Module):
 
     def forward(self, features: Features) -> tuple[Tensor, Tensor]:
         """(N, 2, 2) concentrations, by axis and then as (alpha, beta); and (N,) values."""
-        encoded = self.encode(features)
-        concentrations = 1 + self.actor(encoded).clamp(max=MOST_LOG_CONCENTRATION).exp()
-        return concentrations.unflatten(1, (2, 2)), self.critic(encoded)[:, 0]
+        weight = self.actor.weight
+        with torch.autocast(weight.device.type, torch.bfloat16, enabled=fast_dtype(weight) == torch.bfloat16):
+            encoded = self.encode(features).to(weight.dtype)
+        # Where a Beta peaks and how sharply are separate outputs, so that learning one does not upset the other.
+        peak, sharpness = self.actor(encoded).chunk(2, dim=1)
+        total = MOST_CONCENTRATION * (sharpness - NEW_BLUNTNESS).sigmoid()
+        return 1 + total[..., None] * torch.stack([peak, -peak], 2).sigmoid(), self.critic(encoded)[:, 0]
 
     def act(self, observation: Any) -> Tensor:
         """The mean action, in m/s and rad/s."""
         concentrations = self(self.features(observation))[0]
         return (2 * concentrations[..., 0] / concentrations.sum(2) - 1) * self.limits(observation)
+
+
+def fast_dtype(weight: Tensor) -> torch.dtype:
+    """bfloat16 in place of float32, where the device has it. Emulated, it is far slower."""
+    return torch.bfloat16 if weight.dtype == torch.float32 and has_fast_bfloat16(weight.device) else weight.dtype
+
+
+@cache
+def has_fast_bfloat16(device: torch.device) -> bool:
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
 
 def betas(concentrations: Tensor) -> Beta:
