@@ -22,7 +22,7 @@ def open_clip(visit, site, clip_id):
 
 
 def picture(page, selector):
-    page.wait_for_function("[...document.querySelectorAll('video')].every((v) => v.readyState > 1 && !v.seeking)")
+    page.wait_for_function("() => [...document.querySelectorAll('video')].every((v) => v.readyState > 1 && !v.seeking)")
     return cv2.imdecode(np.frombuffer(page.locator(selector).screenshot(), np.uint8), cv2.IMREAD_COLOR_RGB).astype(int)
 
 

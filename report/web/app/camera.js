@@ -32,6 +32,7 @@ function cameraPane(footage, boxes, signal) {
   signal.addEventListener("abort", () => Object.assign(video, { onerror: null, src: "" }));
 
   function draw(frame) {
+    if (video.seeking) return; // the old picture still shows, and keeps its own boxes
     const { context, width, height } = freshContext(canvas);
     if (!video.videoWidth) return;
     const fit = Math.min(width / video.videoWidth, height / video.videoHeight);

@@ -97,6 +97,7 @@ function player({ panes, first = 0, last, switches }, signal) {
 
   slider.oninput = () => play(false, slider.valueAsNumber);
   clock?.video.addEventListener("loadeddata", () => seek(position));
+  clock?.video.addEventListener("seeked", draw);
   onKeys(signal, keys);
   const stage = el(
     "div.stage",
