@@ -9,9 +9,11 @@ SAMPLE := $(OUT)/rendered_street.mp4
 SOURCES ?= $(SAMPLE)
 DATASETS ?= "$(DATASET)"
 RUN ?= $(OUT)/run
+DESTINATION ?= $(OUT)/release
 MINUTES ?= 10
 POLICY ?= pretrained
 WORKERS ?= 64
+JOB_GPUS ?= 0
 ARGS ?=
 
 BIN := .venv/bin
@@ -21,7 +23,7 @@ PACKAGES := $(patsubst %/__init__.py,%,$(wildcard */__init__.py))
 INGEST := $(FOOTFALL) ingest $(SOURCES) --out "$(DATASET)" --profile $(PROFILE)
 INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt
 
-.PHONY: help setup run test lint eval train ablations bench cluster-up cluster-ingest cluster-job cluster-down $(STAGES)
+.PHONY: help setup run test lint eval train ablations view publish wm bench cluster-up cluster-ingest cluster-job cluster-down $(STAGES)
 
 help:
 	@grep -h '^## ' Makefile | cut -c4-
@@ -65,12 +67,24 @@ train: setup
 ablations: setup
 	$(FOOTFALL) bench ablations $(DATASETS) --out "$(OUT)/ablations" $(ARGS)
 
+## view             Write the viewer of DATASET, and open it.
+view: setup
+	$(FOOTFALL) view "$(DATASET)" --out "$(OUT)/site" $(ARGS)
+
+## publish          Make a release of DATASET at DESTINATION.
+publish: setup
+	$(FOOTFALL) publish "$(DATASET)" "$(DESTINATION)" $(ARGS)
+
+## wm               Run the world model's command that ARGS gives.
+wm: setup
+	$(FOOTFALL) wm $(ARGS)
+
 ## bench            Measure ingest's accuracy and speed. FOOTFALL_TEST_DATA names the public data.
 bench: .venv/bench.installed
 	$(FOOTFALL) bench $(ARGS)
 
 ## test             Lint, then run every test.
-test: lint .venv/paper.installed .venv/cluster.installed .venv/bench.installed
+test: lint .venv/paper.installed .venv/cluster.installed .venv/bench.installed .venv/export.installed
 	$(BIN)/pytest $(ARGS)
 
 # The folders install under one name, so mypy and import-linter are shown them through a link of that name.
@@ -93,10 +107,10 @@ cluster-ingest:
 	$(MAKE) cluster-job JOB="ingest $(SOURCES) --out $(DATASET) --profile paper --address auto \
 		--accelerator-type A100 --cpus-per-worker 8 --workers $(WORKERS) $(ARGS)"
 
-## cluster-job      Submit any footfall command, given as JOB, in the same way.
+## cluster-job      Submit any footfall command, given as JOB, in the same way. JOB_GPUS=1 runs it on a GPU node.
 cluster-job: .venv/cluster.installed
 	$(BIN)/ray rsync-up cluster.yaml
-	$(BIN)/ray exec cluster.yaml "ray job submit --no-wait -- env --chdir ~/footfall footfall $(JOB)"
+	$(BIN)/ray exec cluster.yaml "ray job submit --no-wait --entrypoint-num-gpus $(JOB_GPUS) -- env --chdir ~/footfall footfall $(JOB)"
 
 ## cluster-down     End the cluster. The dataset stays in its bucket.
 cluster-down: .venv/cluster.installed

@@ -34,6 +34,7 @@ VARIANTS: dict[str, dict[str, Any]] = {
 }
 PAPER_RULES = {name: getattr(Settings(), name) for name in (*DRAWN, "collision_penalty", "overtime")}
 """Whichever network is trained, the control has the paper's robot, starts and rewards."""
+SHORT_RUNS: dict[Preset, dict[str, Any]] = {"compact": {"envs": 1024, "minibatch": 2048}, "paper": {}}
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,7 @@ class Ablations:
         return self.preset == "paper" or "tokens" not in VARIANTS[variant]
 
     def train(self, variant: str, seed: int) -> None:
-        recipe = recipe_of(self.preset, **PAPER_RULES | VARIANTS[variant], seed=seed)
+        recipe = recipe_of(self.preset, **PAPER_RULES | SHORT_RUNS[self.preset] | VARIANTS[variant], seed=seed)
         curriculum, run = Curriculum(self.datasets, recipe), Run(self._place(variant, seed), recipe, self.datasets)
         with run.claimed() as progress:
             for _ in train(PlainEngine(curriculum, recipe), curriculum, run, progress, Budget(self.steps)):

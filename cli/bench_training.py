@@ -23,7 +23,8 @@ class Arguments:
     device: Literal["cpu", "cuda"] = "cpu"
     scale: int = 1
     """Multiplies the environments, the minibatch and the replays of each episode. A GPU wants 16 or more."""
-    runners: int = 0
+    runners: int | None = None
+    """By default as many as `train` would start."""
     without_ray: bool = False
     """Leave RLlib out."""
     seconds: float = 20.0
@@ -34,9 +35,9 @@ class Arguments:
 
 def main(arguments: list[str]) -> int:
     given = parse(Arguments, "bench training", arguments)
-    if not 0 < given.seconds < math.inf or given.runners < 0:
+    if not 0 < given.seconds < math.inf or (given.runners or 0) < 0:
         raise UsageError("--seconds must be above 0, and --runners must not be negative")
-    keep_quiet()
+    keep_quiet(rllib=True)
     try:
         figures = _measure(given)
     except SetupError as error:
@@ -61,11 +62,12 @@ def _measure(given: Arguments) -> dict[str, float]:
     plain = engine_rates(PlainEngine(curriculum, recipe, given.device), given.seconds)
     figures |= {f"plain_{name}": rate for name, rate in plain.items()}
     if not given.without_ray:
-        from ..policy.rllib import Job, RllibEngine
+        from ..policy.rllib import Job, RllibEngine, default_runners
         from ..workers.launch import running_ray
 
         with running_ray(None):
-            rllib = engine_rates(RllibEngine(Job(given.datasets, recipe, given.device, given.runners)), given.seconds)
+            runners = default_runners(recipe, given.device) if given.runners is None else given.runners
+            rllib = engine_rates(RllibEngine(Job(given.datasets, recipe, given.device, runners)), given.seconds)
         figures |= {f"rllib_{name}": rate for name, rate in rllib.items()}
         figures["rllib_over_plain"] = rllib["end_to_end"] / plain["end_to_end"]
     return figures

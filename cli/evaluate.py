@@ -72,7 +72,7 @@ def _evaluate(given: Arguments) -> dict[str, Any]:
 
     _check_outputs(given)
     evaluation, dataset = evaluation_of(given.policy), open_dataset(given.dataset)
-    split = given.split or ("all" if given.clip else _default_split(dataset))
+    split = given.split or ("all" if given.clip else default_split(dataset))
     source = Source(dataset, split).only(given.clip) if given.clip else Source(dataset, split)
     others = None
     if given.against:
@@ -107,7 +107,7 @@ def _check_outputs(given: Arguments) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
 
 
-def _default_split(dataset: Dataset) -> str:
+def default_split(dataset: Dataset) -> str:
     filled = {clip.split for clip in dataset.clips.values() if clip.accepted}
     split = next((split for split in ("test", "val") if split in filled), "all")
     if filled and split != "test":

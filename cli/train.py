@@ -41,10 +41,11 @@ class Train:
     minutes: float | None = None
     """The whole run's time. With no --steps either, compact has 10 minutes and paper has 100 million steps."""
     steps: int | None = None
-    """The whole run's steps of the simulator. Unlike --minutes, it gives the same weights every time."""
+    """The whole run's steps of the policy. With the same --runners, it gives the same weights every time."""
     device: Literal["cpu", "cuda"] = "cpu"
-    runners: int = 0
-    """Actors that sample while this process learns. Each takes a core, and with --device cuda a GPU."""
+    runners: int | None = None
+    """Actors that sample while this process learns. Each takes a core, and with --device cuda a GPU. By default
+    compact has from 2 to 8 on a CPU, and otherwise this process does both."""
     address: str | None = None
     """Of the Ray cluster for the runners, such as auto. By default a private Ray is started."""
     node_wait_s: float = 15.0
@@ -62,7 +63,7 @@ def train(arguments: list[str]) -> int:
     preset = parse_configured(Train, "train", arguments).preset
     given: Train = parse_configured(Train, "train", arguments, PRESETS[preset])
     _check(given)
-    keep_quiet(local=not given.address)
+    keep_quiet(local=not given.address, rllib=True)
     try:
         progress = _train(given, began)
     except SetupError as error:
@@ -82,7 +83,7 @@ def _check(given: Train) -> None:
     for name, value in (("minutes", given.minutes), ("steps", given.steps)):
         if value is not None and not 0 < value < math.inf:
             raise UsageError(f"--{name} must be more than 0")
-    if not 0 <= given.runners <= given.recipe.envs:
+    if not 0 <= (given.runners or 0) <= given.recipe.envs:
         raise UsageError("--runners must be from 0 to --envs")
     if given.without_ray and (given.runners or given.address):
         raise UsageError("--runners and --address need Ray")
@@ -129,17 +130,17 @@ def _engine(given: Train, curriculum: "Curriculum") -> Iterator["Engine"]:
         yield PlainEngine(curriculum, given.recipe, given.device)
         return
 
-    from ..policy.rllib import Job, RllibEngine
+    from ..policy.rllib import Job, RllibEngine, default_runners
     from ..workers.job import ResourceError
     from ..workers.launch import running_ray
     from ..workers.layout import await_room
 
     try:
         with running_ray(given.address):
-            if given.runners:
+            if runners := default_runners(given.recipe, given.device) if given.runners is None else given.runners:
                 needs = {"CPU": 1.0} | ({"GPU": 1.0} if given.device == "cuda" else {})
-                await_room(given.runners, "runners", needs, given.node_wait_s if given.address else 0)
-            yield RllibEngine(Job(given.datasets, given.recipe, given.device, given.runners))
+                await_room(runners, "runners", needs, given.node_wait_s if given.address else 0)
+            yield RllibEngine(Job(given.datasets, given.recipe, given.device, runners))
     except ResourceError as error:
         raise UsageError(str(error)) from error
 

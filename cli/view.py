@@ -23,7 +23,7 @@ from ..schemas import Clip, Dataset, open_dataset
 from ..sim.errors import ActionError, SetupError
 from ..sim.settings import Settings
 from .config import ConfigFile, parse_configured
-from .evaluate import EVALUATION, _default_split
+from .evaluate import EVALUATION, default_split
 from .pictures import footage_reader, link_videos
 from .progress import with_progress
 from .terminal import UsageError, complain, printable
@@ -135,7 +135,7 @@ def _play(site: Site, dataset: Dataset, given: Arguments) -> dict[str, Any]:
     from ..sim.source import Source
 
     evaluations = [Evaluation(*load_policy(name, given.settings), given.seed) for name in given.policies]
-    split = given.split or _default_split(dataset)
+    split = given.split or default_split(dataset)
     whole = Source(dataset, split)
     source = Source.of([whole.clips[index] for index in sorted(whole.order()[: given.rollouts])])
     return {

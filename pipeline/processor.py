@@ -1,8 +1,10 @@
 """What one worker does: search a section for edits, or take a clip through the stages."""
 
+from collections import defaultdict
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import nullcontext, suppress
 from dataclasses import replace
+from time import perf_counter
 
 import cv2
 from threadpoolctl import threadpool_limits
@@ -14,6 +16,7 @@ from .edits import find_edits
 from .episodes import build_episode
 from .frames import Frames
 from .gates import failed_gates, judge
+from .ledger import record_seconds
 from .networks import Networks
 from .recipe import VERSION
 from .results import Detections, Ground, Map, Measurements, Tracks
@@ -57,10 +60,14 @@ class Processor:
             decoded.result()
         gates = self._settings.gates
         measurements: Measurements = {}
+        seconds = defaultdict[str, float](float)
         for step in run.steps:
             if comes_after(step.stage, until) or (failed_gates(measurements, gates) and not keep_rejected):
                 break
+            began = perf_counter()
             measurements |= run.result(step.gives).measurements | {"last_stage": step.stage}
+            seconds[step.stage] += perf_counter() - began
+        record_seconds(self._cache, clip.clip_id, seconds)
 
         rejected, episode = failed_gates(measurements, gates), None
         if until == "shards" and (keep_rejected or not rejected):

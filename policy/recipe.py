@@ -119,7 +119,7 @@ PRESETS: dict[Preset, dict[str, Any]] = {
         "learning_rate": 1.5e-3,
         "value_weight": 5.0,
         "last_learning_rate": 0.0,
-        "round_updates": 96,
+        "round_updates": 128,
         "replays": 96,
         "collision_penalty": 6.0,
         "jitter_in_sight": True,

@@ -1,5 +1,6 @@
 """PPO as an RLlib algorithm. The simulator is already batched, so its runners hand over tensors, not episodes."""
 
+import logging
 import time
 from collections import Counter
 from collections.abc import Sequence
@@ -7,6 +8,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+import numpy as np
+import ray
 import torch
 from ray.rllib.algorithms.algorithm import Algorithm
 from ray.rllib.algorithms.algorithm_config import AlgorithmConfig
@@ -17,9 +20,7 @@ from ray.rllib.core.rl_module.torch import TorchRLModule
 from ray.rllib.env.env_runner import EnvRunner
 from ray.rllib.policy.sample_batch import MultiAgentBatch, SampleBatch
 
-from ..schemas import DatasetError
 from ..sim.env import action_space, observation_space
-from ..sim.errors import SetupError
 from ..sim.simulator import Device
 from .curriculum import Curriculum
 from .learning import loss_of, optimisers_for
@@ -27,6 +28,7 @@ from .networks import network_for
 from .recipe import Recipe
 from .sampling import Batch, Lesson, Sampler
 
+MOST_DEFAULT_RUNNERS, LEAST_RUNNER_ENVS = 8, 256
 PATIENCE_S = 600  # for a lost runner to come back, when no other is left
 
 
@@ -38,6 +40,14 @@ class Job:
     recipe: Recipe
     device: Device = "cpu"
     runners: int = 0
+
+
+def default_runners(recipe: Recipe, device: Device) -> int:
+    """The compact network spends most of its time sampling, in pieces too small for threads to share."""
+    cores = min(torch.get_num_threads(), int(ray.cluster_resources().get("CPU", 0)))
+    if device == "cuda" or recipe.simulator.observation == "paper" or cores < 2:
+        return 0
+    return min(max(2 * cores // 3, 2), MOST_DEFAULT_RUNNERS, recipe.envs // LEAST_RUNNER_ENVS)
 
 
 class PolicyModule(TorchRLModule):
@@ -79,12 +89,14 @@ class BatchedRunner(EnvRunner):
 
     def sample(self, **request: Any) -> Any:
         """As arrays, which Ray's object store shares. RLlib would take a raised error for a crash, and hide it."""
-        self._network.load_state_dict({name: torch.tensor(weight) for name, weight in request["weights"].items()})
         try:
+            self._network.load_state_dict({name: torch.tensor(weight) for name, weight in request["weights"].items()})
             batch, sums = self.sampler.sample(self._network, request["lesson"])
-        except (DatasetError, SetupError) as error:
+            # numpy has no bfloat16, and the learner's processor may lack it too.
+            batch = {name: each.float() if each.is_floating_point() else each for name, each in batch.items()}
+            return {name: column.cpu().numpy() for name, column in batch.items()}, sums
+        except Exception as error:
             return error
-        return {name: column.cpu().numpy() for name, column in batch.items()}, sums
 
     def get_spaces(self) -> dict[str, Any]:
         return {DEFAULT_MODULE_ID: (self.config.observation_space, self.config.action_space)}
@@ -147,7 +159,7 @@ class BatchedPPO(Algorithm):
         for _, part in samples:
             sums.update(part)
         sums["sampling_s"] = max(part["sampling_s"] for _, part in samples)
-        return {name: torch.cat([torch.tensor(part[name]) for part, _ in samples]) for name in samples[0][0]}, sums
+        return {name: torch.from_numpy(np.concatenate([part[name] for part, _ in samples])) for name in samples[0][0]}, sums
 
     def _request(self) -> None:
         weights = {name: weight.cpu().numpy() for name, weight in self.learner.network.state_dict().items()}
@@ -169,6 +181,7 @@ class RllibEngine:
     """Ray must be running."""
 
     def __init__(self, job: Job) -> None:
+        logging.getLogger("ray.rllib").setLevel(logging.ERROR)
         recipe, gpus = job.recipe, int(job.device == "cuda")
         spaces = {
             "observation_space": observation_space(recipe.simulator),
@@ -184,6 +197,7 @@ class RllibEngine:
             .framework(torch_skip_nan_gradients=True)  # despite its name, this only spares the search for them
             .debugging(seed=recipe.seed, log_level="ERROR", log_sys_usage=False)
         )
+        torch.set_num_threads(max(torch.get_num_threads() - job.runners, 1))
         self.algorithm = BatchedPPO(config)
         self.network, self.optimisers = self.algorithm.learner.network, self.algorithm.learner.optimisers
 

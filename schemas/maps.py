@@ -49,10 +49,14 @@ class MapReader:
         # Format 2 would let a file name pickle as its codec.
         attributes: dict = zarr.open_group(store, mode="r", zarr_format=3).attrs.asdict()
         self.spans: dict[str, dict[str, list[int]]] = attributes["episodes"]
-        self._arrays = {name: zarr.open_array(store, path=name, mode="r", zarr_format=3) for name in _CHUNKS}
-        for name, array in self._arrays.items():
+        arrays = {name: zarr.open_array(store, path=name, mode="r", zarr_format=3) for name in _CHUNKS}
+        self._arrays: Mapping[str, zarr.Array | np.ndarray] = arrays
+        for name, array in arrays.items():
             if array.chunks != _CHUNKS[name] or array.dtype != _DTYPES[name]:
                 raise ValueError(f"{name} is not {_DTYPES[name]} in chunks of {_CHUNKS[name]}")
+
+    def preload(self) -> None:
+        self._arrays = {name: np.asarray(array[...]) for name, array in self._arrays.items()}
 
     def read(self, clip_id: str, name: str) -> np.ndarray:
         """One clip's part of "runs" or of "values"."""

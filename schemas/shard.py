@@ -70,6 +70,11 @@ class Shard:
         """Every clip that any of the files mentions."""
         return {*self._walker.row_groups, *self._people.row_groups, *self._maps.spans}
 
+    def preload(self) -> None:
+        """Decompress all the maps at once, which is several times quicker than one by one."""
+        with self._blaming(MAPS):
+            self._maps.preload()
+
     def packed(self, clip_id: str) -> PackedEpisode:
         with self._blaming(WALKER):
             walker = self._walker.columns(clip_id)

@@ -12,9 +12,12 @@ NO_REPORTS = {
     "YOLO_VERBOSE": "0",
     "DA3_LOG_LEVEL": "ERROR",
 }
+# RLlib hands its runners their settings in a way that makes Ray's core print an error, though nothing is wrong.
+QUIET_CORE = {"RAY_BACKEND_LOG_LEVEL": "fatal"}
 LOOPBACK_ONLY = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}  # despite its name, Ray reads it on Linux too
 
 
-def keep_quiet(local: bool = True) -> None:
+def keep_quiet(local: bool = True, rllib: bool = False) -> None:
     """Call this before any of those libraries is imported. Workers inherit it."""
     os.environ.update(NO_REPORTS | (LOOPBACK_ONLY if local else {}))
+    os.environ.update({name: os.environ.get(name, value) for name, value in QUIET_CORE.items() if rllib})

@@ -94,7 +94,8 @@ def test_a_changed_setting_recomputes_only_what_reads_it(footfall, walk, dataset
     done = footfall("ingest", walk, "--out", dataset, *EIGHT, "--fusion-rate", "0.9")
 
     assert "fusion_rate 0.5 (now 0.9)" in done.stderr
-    assert {path.parts[0] for path, _ in cached(dataset).items() - before.items()} == {"fuse_map", "track_people"}
+    written = {path.parts[0] for path, _ in cached(dataset).items() - before.items()}
+    assert written == {"fuse_map", "track_people", "seconds"}
     [new] = open_dataset(dataset).clips.values()
     assert new.accepted
     assert new.digest != old.digest

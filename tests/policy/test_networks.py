@@ -93,7 +93,8 @@ def test_the_papers_network_tells_a_wall_on_the_left_from_one_on_the_right(token
 @pytest.mark.parametrize("preset", ["paper", "compact"])
 def test_a_mirrored_observation_is_that_of_the_mirrored_world(preset):
     network, recipe = made(preset)
-    scene, flip = random_episode(1, people=12), np.array([1, -1])
+    people, boxes = [(3, 1, 0.2, -0.1), (5, -2, -1, 0.3)], [(0, 10, 60, 12, 18, 0), (0, 30, 45, -30, -9, 200)]
+    scene, flip = episode(people=people, boxes=boxes, turn=0.03), np.array([1, -1])
     walker, people, log = scene.walker, scene.people, scene.map
     twin = Episode(
         "twin",
@@ -110,7 +111,7 @@ def test_a_mirrored_observation_is_that_of_the_mirrored_world(preset):
 def test_actions_keep_within_the_limit_that_the_robot_is_told_and_do_not_depend_on_the_batch():
     network, recipe = made("compact", max_speed_mps=0.5)
     with torch.no_grad():
-        network.actor.bias[0] = 4
+        network.actor.bias[[0, 2]] = 4
     policy, observations = TrainedPolicy(network, recipe), seen(recipe, [random_episode(n) for n in range(9)]).numpy()
     actions = policy(observations)
     assert (abs(actions) <= [0.5, 2]).all() and abs(actions[:, 0]).max() > 0.45
