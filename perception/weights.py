@@ -108,6 +108,7 @@ def _sha256(path: Path, *version: int) -> str:
 
 DETR = Weights("facebook/detr-resnet-50", "1d5f47bd3bdd2c4bbfa585418ffe6da5028b4c0b", "Apache-2.0")
 SAM2 = Weights("facebook/sam2.1-hiera-tiny", "de431c4043854a71d8101e17995dfe596bf101a5", "Apache-2.0")
+DINOV2 = Weights("facebook/dinov2-small", "ed25f3a31f01632728cabb09d1542f84ab7b0056", "Apache-2.0")
 
 # These three revisions are the ones that other public projects load. They have not been checked against the Hub.
 DA3_NESTED = Weights(
