@@ -1,0 +1,47 @@
+"""`wm`, which hands over to one of its own commands."""
+
+import sys
+from collections.abc import Callable
+from importlib import import_module
+from typing import Any
+
+from ..perception import WeightsError
+from .config import parse_configured
+from .terminal import UsageError, complain
+
+COMMANDS = {
+    "collect": "Gather transitions from episodes, and from real clips.",
+    "train": "Train a world model on a collection.",
+    "eval": "Score a world model's safety signal and its planner.",
+}
+
+
+def wm(arguments: list[str]) -> int:
+    name, *rest = arguments or [""]
+    if name not in COMMANDS:
+        asked = name in ("-h", "--help")
+        lines = [f"  {command:9}{summary}" for command, summary in COMMANDS.items()]
+        print("usage: footfall wm COMMAND [--help]", "", *lines, sep="\n", file=sys.stdout if asked else sys.stderr)
+        return 0 if asked else 2
+
+    from ..sim.errors import SetupError
+
+    command: Callable[[list[str]], int] = getattr(import_module(f".wm_{name}", __package__), name)
+    try:
+        return command(rest)
+    except SetupError as error:
+        raise UsageError(str(error)) from error
+    except WeightsError as error:
+        complain(str(error))
+        return 1
+
+
+def parse_preset(arguments_class: Any, name: str, arguments: list[str], *groups: type) -> Any:
+    """For a class with a field `preset`, which gives the defaults of these groups of settings."""
+    from ..worldmodel.settings import PAPER
+
+    given = parse_configured(arguments_class, f"wm {name}", arguments)
+    if given.preset == "compact":
+        return given
+    defaults = {flag: value for group in groups for flag, value in PAPER[group].items()}
+    return parse_configured(arguments_class, f"wm {name}", arguments, defaults)

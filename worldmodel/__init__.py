@@ -1,0 +1,1 @@
+"""Social-WM: a world model that foresees which commands are unsafe."""

@@ -1,0 +1,82 @@
+"""Making shards: by driving in the simulator, and from the frames of real clips."""
+
+import math
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
+
+import numpy as np
+
+from ..schemas import Clip, Dataset, Episode
+from ..sim.chance import key_of
+from ..sim.first_person.canvas import Optics
+from ..sim.source import Source
+from ..sim.stepper import Stepper, StepRules
+from ..sim.stepping import STEP_TICKS
+from .collection import FOOTAGE, SIMULATED, Collecting, Collection
+from .driver import Driver
+from .encoder import encoder_for, middle_square
+from .settings import Encoding
+from .transitions import Transitions
+
+HELD_OUT_SHARE = 0.05  # of the training transitions, for val and again for test
+
+FramesOf = Callable[[Dataset, Clip], np.ndarray]
+"""A clip's (T, H, W, 3) RGB frames, one for each of its episode's."""
+
+
+def drive(source: Source, settings: Collecting, key: int) -> tuple[Transitions, np.ndarray]:
+    """One shard of rollouts behind the keep-out, and its (F,) blocked flags. The key chooses episodes and commands."""
+    driving, encoder = settings.driving, encoder_for(settings.encoding)
+    rules = StepRules(driving.people, driving.rollout_steps)
+    stepper = Stepper(source, driving.shard_rollouts, rules, Optics(settings.encoding.pixels), driving.keep_out_m)
+    seen = stepper.reset(key).observation
+    driver = Driver(stepper, driving.blocked_share, np.random.default_rng(key))
+    features, poses, commands, blocked = [encoder.encode(seen["image"])], [seen["pose"]], [], []
+    for _ in range(driving.rollout_steps):
+        commands.append(driver.commands(seen["pose"]))
+        seen = stepper.step(commands[-1]).observation
+        features.append(encoder.encode(seen["image"]))
+        poses.append(seen["pose"])
+        blocked.append(stepper.blocked)
+    clip_ids = [source.clips[clip].clip_id for clip in stepper.tasks["clip"]]
+    transitions = Transitions.of(clip_ids, np.stack(features, 1), np.stack(poses, 1), np.stack(commands, 1))
+    return transitions, np.stack([*blocked, np.zeros(stepper.envs, bool)], 1).ravel()
+
+
+def walked(episode: Episode, frames: np.ndarray, encoding: Encoding) -> Transitions:
+    """A step spans four frames, so a clip gives four rollouts, and every frame is in one of them."""
+    rows = np.arange(episode.frames // STEP_TICKS * STEP_TICKS).reshape(-1, STEP_TICKS).T
+    poses = np.column_stack([episode.walker.xy, episode.walker.yaw])[rows]
+    features = encoder_for(encoding).encode([middle_square(frames[row]) for row in rows.ravel()])
+    return Transitions.of([episode.clip_id] * STEP_TICKS, features, poses, None)
+
+
+def simulated_shards(
+    collection: Collection, sources: Mapping[str, Source], transitions: int
+) -> Iterator[tuple[str, Callable[[], None]]]:
+    """The name of each shard that so many training transitions take, and a call that makes it."""
+
+    def make(shard: str, source: Source) -> None:
+        collection.write(shard, *drive(source, collection.settings, key_of(collection.settings.seed, shard)))
+
+    driving = collection.settings.driving
+    for split, source in sources.items():
+        wanted = transitions * (1 if split == "train" else HELD_OUT_SHARE)
+        episodes = key_of(*sorted(entry.clip_id for entry in source.clips))
+        for index in range(math.ceil(wanted / (driving.rollout_steps * driving.shard_rollouts))):
+            shard = f"{split}/{SIMULATED}-{episodes:08x}-{index:05d}.parquet"
+            yield shard, partial(make, shard, source)
+
+
+def footage_shards(
+    collection: Collection, dataset: Dataset, frames_of: FramesOf
+) -> Iterator[tuple[str, Callable[[], None]]]:
+    """Likewise for the dataset's accepted clips from video."""
+
+    def make(shard: str, clip: Clip) -> None:
+        collection.write(shard, walked(dataset[clip.clip_id], frames_of(dataset, clip), collection.settings.encoding))
+
+    for clip in dataset.clips.values():
+        if clip.accepted and clip.origin == "video" and clip.split in ("train", "val", "test"):
+            shard = f"{clip.split}/{FOOTAGE}-{clip.digest}.parquet"
+            yield shard, partial(make, shard, clip)

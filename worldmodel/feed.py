@@ -1,0 +1,57 @@
+"""Training windows, as a stream of Ray Data. Each hand mixes a few shards, and follows from its number and the seed."""
+
+import logging
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import ray.data
+
+from .collection import Collection
+from .transitions import Windows
+
+SHARDS_IN_HAND = 4
+HANDS = 10_000  # in one pass of the stream, which a learner starts again if it gets to the end
+BLOCK_BYTES = 2**24  # small, so that a private Ray's object store holds several
+
+
+@dataclass(frozen=True)
+class Feed:
+    """What a reader is sent. It names nothing that would make the reader import torch.
+
+    module_id: RLlib's name for the module, under which it looks for the columns.
+    """
+
+    collection: str
+    shards: list[str]
+    frames: int
+    batch: int
+    seed: tuple[int, ...]
+    module_id: str
+
+    def deal(self, numbers: Any) -> Iterator[dict[str, np.ndarray]]:
+        collection = Collection(self.collection)
+        for number in numbers["id"]:
+            windows = hand(collection, self.shards, self.frames, np.random.default_rng([*self.seed, number]))._asdict()
+            for start in range(0, len(windows["features"]), self.batch):
+                yield {f"{self.module_id}/{name}": part[start : start + self.batch] for name, part in windows.items()}
+
+
+def stream(feed: Feed, readers: int) -> ray.data.Dataset:
+    context = ray.data.DataContext.get_current()
+    context.target_max_block_size = BLOCK_BYTES
+    context.enable_progress_bars = context.print_on_execution_start = False
+    logging.getLogger("ray.data").setLevel(logging.ERROR)
+    return ray.data.range(HANDS, override_num_blocks=readers).map_batches(feed.deal)
+
+
+def hand(collection: Collection, shards: list[str], frames: int, random: np.random.Generator) -> Windows:
+    """Shuffled windows from a few of the shards: about as many frames as those hold."""
+    parts = []
+    for shard in random.choice(shards, min(SHARDS_IN_HAND, len(shards)), replace=False):
+        transitions = collection.read(str(shard))
+        starts = random.permutation(transitions.starts(frames))[: len(transitions.step) // frames]
+        parts.append(transitions.windows(starts, frames))
+    order = random.permutation(sum(len(part.features) for part in parts))
+    return Windows(*(np.concatenate(columns)[order] for columns in zip(*parts, strict=True)))

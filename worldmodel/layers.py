@@ -1,0 +1,29 @@
+"""Small parts that the networks share."""
+
+from itertools import pairwise
+
+from torch import nn
+
+from .settings import PATCHES, Shape
+
+GIST = 256
+
+
+def mlp(inputs: int, width: int, layers: int, outputs: int) -> nn.Sequential:
+    hidden = [part for sizes in pairwise([inputs, *[width] * layers]) for part in (nn.Linear(*sizes), nn.GELU())]
+    return nn.Sequential(*hidden, nn.Linear(width, outputs))
+
+
+def gist(shape: Shape) -> nn.Sequential:
+    """A (..., 16, latent_width) latent as GIST numbers. Unlike a mean, it keeps where each patch lies."""
+    return nn.Sequential(fitted(shape.latent_width, GIST // PATCHES), nn.Flatten(-2))
+
+
+def fitted(inputs: int, outputs: int) -> nn.Module:
+    return nn.Identity() if inputs == outputs else nn.Linear(inputs, outputs)
+
+
+def zeroed(layer: nn.Linear) -> nn.Linear:
+    nn.init.zeros_(layer.weight)
+    nn.init.zeros_(layer.bias)
+    return layer

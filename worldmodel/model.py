@@ -1,0 +1,77 @@
+"""All of the world model's networks, and their file. Loading it needs no Ray."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import safetensors.torch
+import torch
+from safetensors import SafetensorError
+from torch import Tensor, nn
+
+from ..schemas.folder import Folder, Location
+from ..sim.errors import SetupError
+from .dynamics import Predictor, Projector
+from .folders import read_file, read_json
+from .inverse import InverseDynamics
+from .layers import mlp
+from .proposers import Cvae, Diffusion
+from .settings import Encoding, Learning, Safety, Shape
+
+MARKER, WEIGHTS = "worldmodel.json", "model.safetensors"
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """The settings of a run."""
+
+    encoding: Encoding
+    shape: Shape
+    learning: Learning
+    safety: Safety
+
+    def __post_init__(self) -> None:
+        if not (self.learning.imagined_weight or self.shape.plain_inverse):
+            raise SetupError("imagined_weight 0 needs plain_inverse, or nothing would teach it imagined transitions")
+
+
+class WorldModel(nn.Module):
+    """Steps are divided by their limits.
+
+    blind: the realised step from the latest commands alone, as a baseline for what the pictures add.
+    tau: the safety filter's threshold, as calibrated.
+    """
+
+    tau: Tensor
+
+    def __init__(self, recipe: Recipe) -> None:
+        super().__init__()
+        self.recipe, shape = recipe, recipe.shape
+        self.projector, self.predictor, self.inverse = Projector(shape), Predictor(shape), InverseDynamics(shape)
+        self.cvae, self.diffusion = Cvae(shape), Diffusion(shape)
+        self.blind = nn.Sequential(nn.Flatten(-2), mlp(3 * shape.history, 64, 2, 3))
+        self.register_buffer("tau", torch.tensor(torch.nan))
+
+    @classmethod
+    def load(cls, run: Location) -> Self:
+        folder = Folder(run)
+        model = cls(read_json(folder, MARKER, Recipe))
+        with folder.blaming(WEIGHTS, SafetensorError, RuntimeError):
+            model.load_state_dict(safetensors.torch.load(read_file(folder, WEIGHTS)))
+        return model.eval().to("cuda" if torch.cuda.is_available() else "cpu")
+
+    def save(self, folder: Folder) -> None:
+        folder.write(WEIGHTS, safetensors.torch.save(self.state_dict()))
+
+    def tensor(self, array: np.ndarray) -> Tensor:
+        return torch.tensor(array, dtype=torch.float32, device=self.tau.device)
+
+    def safety_cost(self, nominal: Tensor, realised: Tensor) -> Tensor:
+        """The weighted mean, over (..., T, 3) steps, of how far each falls from its command."""
+        weights = self.recipe.safety.discount ** torch.arange(nominal.shape[-2], device=nominal.device)
+        return (nominal - realised).norm(dim=-1) @ weights / weights.sum()
+
+    def foresee(self, latents: Tensor, past: Tensor, chunk: Tensor) -> tuple[Tensor, Tensor]:
+        """The T latents that a (B, T, 3) chunk is imagined to lead to, and its (B,) safety cost."""
+        imagined = self.predictor.roll(latents, torch.cat([past, chunk], 1))
+        return imagined[:, 1:], self.safety_cost(chunk, self.inverse.along(imagined, observed=False))
