@@ -44,6 +44,13 @@ $(BIN)/pip:
 	$(if $(filter paper,$*),$(INSTALL) --no-deps --requirement requirements-paper.txt)
 	@touch $@
 
+# Every extra in one go, then compiled on all cores, is much quicker. Some packages ship files that do not compile.
+.venv/test.installed: pyproject.toml constraints.txt requirements-paper.txt | $(BIN)/pip
+	$(INSTALL) --no-compile --editable ".[paper,cluster,bench,export,dev]"
+	$(INSTALL) --no-compile --no-deps --requirement requirements-paper.txt
+	-@$(BIN)/python -m compileall -qq -j 0 .venv/lib
+	@touch $@
+
 $(SAMPLE): | setup
 	$(FOOTFALL) sample "$@"
 
@@ -84,11 +91,11 @@ bench: .venv/bench.installed
 	$(FOOTFALL) bench $(ARGS)
 
 ## test             Lint, then run every test.
-test: lint .venv/paper.installed .venv/cluster.installed .venv/bench.installed .venv/export.installed
-	$(BIN)/pytest $(ARGS)
+test: lint
+	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
 
 # The folders install under one name, so mypy and import-linter are shown them through a link of that name.
-lint: .venv/dev.installed
+lint: .venv/test.installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	@rm -rf build/types/footfall && mkdir -p build/types/footfall

@@ -37,7 +37,7 @@ def main(arguments: list[str]) -> int:
     given = parse(Arguments, "bench training", arguments)
     if not 0 < given.seconds < math.inf or (given.runners or 0) < 0:
         raise UsageError("--seconds must be above 0, and --runners must not be negative")
-    keep_quiet(rllib=True)
+    keep_quiet()
     try:
         figures = _measure(given)
     except SetupError as error:

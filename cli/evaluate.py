@@ -119,12 +119,16 @@ def _print_report(report: dict[str, Any]) -> None:
     causes = ", ".join(f"{count} {cause}" for cause, count in report["left_out_causes"].items())
     print(f"{report['episodes']:,} episodes of the split {printable(report['split'])}", end="")
     print(f"; {report['left_out']:,} more left out ({causes})\n" if causes else "\n")
-    print_table(("metric", "value [95% interval]"), [(name, _shown(report, name)) for name in report["intervals"]])
+    print_table(
+        ("metric", "value [95% interval]"), [(name, with_interval(report, name)) for name in report["intervals"]]
+    )
     columns = ("success", "person_collision", "static_collision", "timeout")
     for grouping, title in (("by_origin", "origin"), ("by_density", "people near"), ("by_goal", "goal")):
         print()
         groups = report[grouping].items()
-        rows = [(label, group["episodes"], *(_shown(group, name) for name in columns)) for label, group in groups]
+        rows = [
+            (label, group["episodes"], *(with_interval(group, name) for name in columns)) for label, group in groups
+        ]
         print_table((title, "episodes", *columns), rows)
     if against := report.get("against"):
         print(
@@ -132,11 +136,11 @@ def _print_report(report: dict[str, Any]) -> None:
             f"{against['only_first_succeeds']} won, {against['only_second_succeeds']} lost, "
             f"p = {against['p_value']:.2g}\n"
         )
-        print_table(("metric", "difference"), [(name, _shown(against, name)) for name in against["intervals"]])
+        print_table(("metric", "difference"), [(name, with_interval(against, name)) for name in against["intervals"]])
     if "filmed" in report:
         print(f"\nFilmed {printable(report['filmed'])}")
 
 
-def _shown(metrics: dict[str, Any], name: str) -> str:
+def with_interval(metrics: dict[str, Any], name: str) -> str:
     value, interval = metrics[name], metrics["intervals"][name]
     return "-" if value is None else f"{value:.3f}" + (" [{:.3f}, {:.3f}]".format(*interval) if interval else "")

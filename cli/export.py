@@ -12,7 +12,7 @@ from tyro.conf import Positional
 
 from ..publish.exports.outputs import file_name, whole
 from ..schemas import Episode, open_dataset
-from .meter import meter
+from .progress import meter
 from .terminal import UsageError, parse, printable
 
 

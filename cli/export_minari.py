@@ -12,7 +12,7 @@ from ..sim.errors import ActionError, SetupError
 from ..sim.settings import Settings
 from .config import ConfigFile, parse_configured
 from .export import require
-from .meter import meter
+from .progress import meter
 from .terminal import UsageError, complain, printable
 
 COMPACT = Settings(starts="evaluation", observation="compact")

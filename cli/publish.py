@@ -8,7 +8,7 @@ from ..publish import merging
 from ..publish import release as releasing
 from ..publish.release import Options
 from ..schemas import open_dataset
-from .meter import meter
+from .progress import meter
 from .terminal import UsageError, parse, printable
 
 

@@ -63,7 +63,7 @@ def train(arguments: list[str]) -> int:
     preset = parse_configured(Train, "train", arguments).preset
     given: Train = parse_configured(Train, "train", arguments, PRESETS[preset])
     _check(given)
-    keep_quiet(local=not given.address, rllib=True)
+    keep_quiet(local=not given.address)
     try:
         progress = _train(given, began)
     except SetupError as error:
@@ -140,7 +140,7 @@ def _engine(given: Train, curriculum: "Curriculum") -> Iterator["Engine"]:
             if runners := default_runners(given.recipe, given.device) if given.runners is None else given.runners:
                 needs = {"CPU": 1.0} | ({"GPU": 1.0} if given.device == "cuda" else {})
                 await_room(runners, "runners", needs, given.node_wait_s if given.address else 0)
-            yield RllibEngine(Job(given.datasets, given.recipe, given.device, runners))
+            yield RllibEngine(Job(given.datasets, given.recipe, given.device, runners, restart=bool(given.address)))
     except ResourceError as error:
         raise UsageError(str(error)) from error
 

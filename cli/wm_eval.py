@@ -11,7 +11,7 @@ from ..schemas import open_dataset
 from ..sim.source import Source
 from ..worldmodel.settings import AXES, Planning, Preset, Scoring
 from .config import ConfigFile
-from .evaluate import _shown, default_split
+from .evaluate import default_split, with_interval
 from .progress import with_progress
 from .terminal import UsageError, print_table, printable
 from .wm import parse_preset
@@ -86,7 +86,7 @@ def _evaluate(given: Arguments) -> dict[str, Any]:
 
 def _print_report(report: dict[str, Any]) -> None:
     print(f"{report['transitions']:,} transitions behind the keep-out, {report['blocked_share']:.1%} blocked\n")
-    aurocs = [(name, _shown(report, name)) for name in report["intervals"] if name.startswith("auroc")]
+    aurocs = [(name, with_interval(report, name)) for name in report["intervals"] if name.startswith("auroc")]
     print_table(("signal", "value [95% interval]"), aurocs)
     if footage := report.get("footage"):
         print(f"\nInverse dynamics on {footage['transitions']:,} transitions of real video\n")
@@ -100,5 +100,5 @@ def _print_report(report: dict[str, Any]) -> None:
 
 
 def _cells(row: dict[str, Any]) -> tuple[str, ...]:
-    tau, measures = "off" if row["tau"] is None else f"{row['tau']:.3f}", (_shown(row, name) for name in COLUMNS)
+    tau, measures = "off" if row["tau"] is None else f"{row['tau']:.3f}", (with_interval(row, name) for name in COLUMNS)
     return row["goal"], row["proposer"], tau, *measures, f"{row['step_ms']['median']:.0f}"

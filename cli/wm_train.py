@@ -1,6 +1,5 @@
 """`wm train`."""
 
-import os
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -36,7 +35,6 @@ class Arguments:
 def train(arguments: list[str]) -> int:
     given: Arguments = parse_preset(Arguments, "train", arguments, Shape, Learning, Safety)
     keep_quiet(local=not given.placement.address)
-    os.environ["RAY_ENABLE_AUTO_CONNECT"] = "0"  # or a late call from one of Ray Data's threads starts a default Ray
 
     from ..worldmodel.collection import SIMULATED, Collection
 

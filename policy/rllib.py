@@ -34,12 +34,16 @@ PATIENCE_S = 600  # for a lost runner to come back, when no other is left
 
 @dataclass(frozen=True)
 class Job:
-    """runners: actors that sample while the learner learns. With none, the two take turns in this process."""
+    """runners: actors that sample while the learner learns. With none, the two take turns in this process.
+
+    restart: a runner that is lost, as a cluster's may be. Otherwise the loss is an error.
+    """
 
     datasets: Sequence[str]
     recipe: Recipe
     device: Device = "cpu"
     runners: int = 0
+    restart: bool = False
 
 
 def default_runners(recipe: Recipe, device: Device) -> int:
@@ -159,7 +163,8 @@ class BatchedPPO(Algorithm):
         for _, part in samples:
             sums.update(part)
         sums["sampling_s"] = max(part["sampling_s"] for _, part in samples)
-        return {name: torch.from_numpy(np.concatenate([part[name] for part, _ in samples])) for name in samples[0][0]}, sums
+        columns = {name: np.concatenate([part[name] for part, _ in samples]) for name in samples[0][0]}
+        return {name: torch.from_numpy(column) for name, column in columns.items()}, sums
 
     def _request(self) -> None:
         weights = {name: weight.cpu().numpy() for name, weight in self.learner.network.state_dict().items()}
@@ -192,6 +197,7 @@ class RllibEngine:
             .environment(env_config={"job": job}, **spaces)
             .env_runners(env_runner_cls=BatchedRunner, num_env_runners=job.runners, num_gpus_per_env_runner=gpus)
             .env_runners(merge_env_runner_states=False, broadcast_env_runner_states=False)
+            .fault_tolerance(restart_failed_env_runners=job.restart)
             .learners(num_gpus_per_learner=gpus)
             .training(grad_clip=recipe.max_gradient_norm)
             .framework(torch_skip_nan_gradients=True)  # despite its name, this only spares the search for them

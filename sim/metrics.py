@@ -44,13 +44,13 @@ def compare(results: pa.Table, others: pa.Table) -> dict[str, Any]:
     won, other_won = pairs.success.to_numpy(), pairs.success_other.to_numpy()
     only, only_other = int((won > other_won).sum()), int((won < other_won).sum())
     differences = {name: _rate_difference(pairs[name], pairs[f"{name}_other"]) for name in OUTCOMES}
-    differences |= {name: _mean(pairs[name] - pairs[f"{name}_other"]) for name in ("spl", "personal_s")}
+    differences |= {name: mean_of(pairs[name] - pairs[f"{name}_other"]) for name in ("spl", "personal_s")}
     return {
         "episodes": len(pairs),
         "only_first_succeeds": only,
         "only_second_succeeds": only_other,
         "p_value": float(stats.binomtest(only, only + only_other).pvalue) if only + only_other else 1.0,  # McNemar's
-        **_flattened(differences),
+        **flattened(differences),
     }
 
 
@@ -64,26 +64,26 @@ def _played(results: pa.Table) -> pd.DataFrame:
 
 def _metrics(rows: pd.DataFrame) -> dict[str, Any]:
     arrived = rows[rows.success == 1]
-    estimates = {name: _rate(rows[name]) for name in OUTCOMES} | {
-        "spl": _mean(rows.spl, 0, 1),
-        "path_efficiency": _mean(arrived.efficiency, 0, 1),
-        "time_to_goal_s": _mean(arrived.time_s, 0),
-        "speed_mps": _mean(rows.path_m / rows.time_s, 0),
-        "personal_s": _mean(rows.personal_s, 0),
-        "intimate_s": _mean(rows.intimate_s, 0),
-        "measured_share": _mean(rows.measured_share, 0, 1),
-        "unseen_path_m": _mean(rows.unseen_path_m, 0),
-        "unseen_path_share": _mean((rows.unseen_path_m / rows.path_m).dropna(), 0, 1),
+    estimates = {name: rate_of(rows[name]) for name in OUTCOMES} | {
+        "spl": mean_of(rows.spl, 0, 1),
+        "path_efficiency": mean_of(arrived.efficiency, 0, 1),
+        "time_to_goal_s": mean_of(arrived.time_s, 0),
+        "speed_mps": mean_of(rows.path_m / rows.time_s, 0),
+        "personal_s": mean_of(rows.personal_s, 0),
+        "intimate_s": mean_of(rows.intimate_s, 0),
+        "measured_share": mean_of(rows.measured_share, 0, 1),
+        "unseen_path_m": mean_of(rows.unseen_path_m, 0),
+        "unseen_path_share": mean_of((rows.unseen_path_m / rows.path_m).dropna(), 0, 1),
     }
-    return {"episodes": len(rows), **_flattened(estimates)}
+    return {"episodes": len(rows), **flattened(estimates)}
 
 
-def _flattened(estimates: dict[str, Estimate]) -> dict[str, Any]:
+def flattened(estimates: dict[str, Estimate]) -> dict[str, Any]:
     values = {name: value for name, (value, _) in estimates.items()}
     return values | {"intervals": {name: interval for name, (_, interval) in estimates.items()}}
 
 
-def _rate(happened: pd.Series) -> Estimate:
+def rate_of(happened: pd.Series) -> Estimate:
     interval = stats.binomtest(int(happened.sum()), len(happened)).proportion_ci(method="wilson")
     return float(happened.mean()), [float(interval.low), float(interval.high)]
 
@@ -96,7 +96,7 @@ def _rate_difference(first: pd.Series, second: pd.Series) -> Estimate:
     return float((first - second).mean()), np.clip([up - down - half, up - down + half], -1, 1).tolist()
 
 
-def _mean(values: pd.Series, least: float = -np.inf, most: float = np.inf) -> Estimate:
+def mean_of(values: pd.Series, least: float = -np.inf, most: float = np.inf) -> Estimate:
     """Student's interval, cut to what is possible."""
     if len(values) < 2:
         return float(values.iloc[0]) if len(values) else None, None

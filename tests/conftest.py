@@ -4,6 +4,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from PIL import Image
 
 from footfall.bench.street import Street, write_video
 from footfall.workers.environment import keep_quiet
@@ -11,6 +12,13 @@ from footfall.workers.environment import keep_quiet
 pytest_plugins = ["tests.ray_cluster", "tests.s3_server"]
 
 keep_quiet()
+PILLOW_OPEN = Image.open
+
+
+@pytest.fixture(autouse=True)
+def pillow_as_it_was():
+    """Importing ultralytics replaces this function. Only the tests share one process between it and other readers."""
+    Image.open = PILLOW_OPEN
 
 
 @pytest.fixture(scope="session")

@@ -5,6 +5,7 @@ import os
 NO_REPORTS = {
     "HF_HUB_DISABLE_TELEMETRY": "1",
     "RAY_USAGE_STATS_ENABLED": "0",
+    "RAY_ENABLE_AUTO_CONNECT": "0",  # or a call after shutdown starts a default Ray, which probes cloud addresses
     "YOLO_OFFLINE": "1",  # no connectivity check, analytics or crash reports
     "YOLO_AUTOINSTALL": "0",
     # No folder can be made there, so ultralytics keeps its settings in a private temporary one, not in the home.
@@ -12,12 +13,9 @@ NO_REPORTS = {
     "YOLO_VERBOSE": "0",
     "DA3_LOG_LEVEL": "ERROR",
 }
-# RLlib hands its runners their settings in a way that makes Ray's core print an error, though nothing is wrong.
-QUIET_CORE = {"RAY_BACKEND_LOG_LEVEL": "fatal"}
 LOOPBACK_ONLY = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}  # despite its name, Ray reads it on Linux too
 
 
-def keep_quiet(local: bool = True, rllib: bool = False) -> None:
+def keep_quiet(local: bool = True) -> None:
     """Call this before any of those libraries is imported. Workers inherit it."""
     os.environ.update(NO_REPORTS | (LOOPBACK_ONLY if local else {}))
-    os.environ.update({name: os.environ.get(name, value) for name, value in QUIET_CORE.items() if rllib})

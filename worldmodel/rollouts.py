@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ..sim.first_person.canvas import Optics
-from ..sim.metrics import _flattened, _mean, _rate
+from ..sim.metrics import flattened, mean_of, rate_of
 from ..sim.source import Source
 from ..sim.stepper import Stepper, StepRules
 from ..sim.world import Outcome
@@ -98,7 +98,7 @@ def _row(stepper: Stepper, env: int, outcome: Outcome, steps: float, path_m: flo
 def summary(rows: pd.DataFrame) -> dict[str, Any]:
     """Rates are fractions. Each has a 95% interval: Wilson's for a rate, and Student's for a mean."""
     rates = {
-        name: _rate(rows.outcome == name) for name in ("success", "person_collision", "static_collision", "timeout")
+        name: rate_of(rows.outcome == name) for name in ("success", "person_collision", "static_collision", "timeout")
     }
-    means = {"spl": _mean(rows.spl, 0, 1), "psc": _mean(rows.psc, 0, 1), "steps": _mean(rows.steps, 0)}
-    return {"episodes": len(rows), **_flattened(rates | means)}
+    means = {"spl": mean_of(rows.spl, 0, 1), "psc": mean_of(rows.psc, 0, 1), "steps": mean_of(rows.steps, 0)}
+    return {"episodes": len(rows), **flattened(rates | means)}

@@ -50,7 +50,7 @@ def level(frames: Frames, people: Detections, geometry: Geometry) -> Levelled:
 
 
 def follow_camber(geometry: Geometry, height: np.ndarray) -> Geometry:
-    """Roll each camera about the path until the landmarks on the ground, `height` below it, are level from side to side.
+    """Roll each camera about the path until the landmarks on the ground, `height` below it, are level across it.
 
     Pavements fall a degree or two to the gutter, which a straight path cannot show, and which would put somebody three
     metres to the side a tenth too near or too far.

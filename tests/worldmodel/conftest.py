@@ -1,12 +1,8 @@
-import os
-
 import pytest
 import torch
 
 from footfall.worldmodel.model import Recipe, WorldModel
 from footfall.worldmodel.settings import Encoding, Learning, Safety, Shape
-
-os.environ["RAY_ENABLE_AUTO_CONNECT"] = "0"  # as the command does, before these tests import Ray
 
 
 @pytest.fixture(scope="session")
