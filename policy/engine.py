@@ -33,7 +33,8 @@ class PlainEngine:
         batch, sums = self._sampler.sample(self.network, lesson)
         for start in list(range(0, len(batch["counts"]), recipe.minibatch)) * recipe.epochs:
             rows = {name: column[start : start + recipe.minibatch] for name, column in batch.items()}
-            loss, figures = loss_of(*self.network(rows), rows, recipe)
+            concentrations, value = self.network(rows)
+            loss, figures = loss_of(concentrations, value, rows, recipe)
             self.network.zero_grad()
             loss.backward()
             torch.nn.utils.clip_grad_norm_(self.network.parameters(), recipe.max_gradient_norm)

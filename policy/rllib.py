@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import ray
@@ -24,7 +24,7 @@ from ..sim.env import action_space, observation_space
 from ..sim.simulator import Device
 from .curriculum import Curriculum
 from .learning import loss_of, optimisers_for
-from .networks import network_for
+from .networks import Network, network_for
 from .recipe import Recipe
 from .sampling import Batch, Lesson, Sampler
 
@@ -56,7 +56,8 @@ def default_runners(recipe: Recipe, device: Device) -> int:
 
 class PolicyModule(TorchRLModule):
     def setup(self) -> None:
-        self.network = network_for(dict(self.model_config)["recipe"])
+        config: Any = self.model_config
+        self.network = network_for(config["recipe"])
 
     def _forward(self, batch: Any, **kwargs: Any) -> dict[str, Any]:
         return dict(zip(("concentrations", "value"), self.network(batch), strict=True))
@@ -64,7 +65,7 @@ class PolicyModule(TorchRLModule):
 
 class PolicyLearner(TorchLearner):
     def configure_optimizers_for_module(self, module_id: str, config: Any = None) -> None:
-        self.network = self.module[module_id].network
+        self.network: Network = cast(PolicyModule, self.module[module_id]).network
         self.optimisers = optimisers_for(self.network, config.env_config["job"].recipe)
         for name, each in self.optimisers.items():
             weights = each.param_groups[0]["params"]
@@ -130,6 +131,7 @@ class BatchedPPO(Algorithm):
     env_runner_group: Any
     learner_group: Any
     lesson: Lesson
+    sums: Counter[str]
     _requested: Lesson | None = None
 
     @classmethod
@@ -188,7 +190,7 @@ class RllibEngine:
     def __init__(self, job: Job) -> None:
         logging.getLogger("ray.rllib").setLevel(logging.ERROR)
         recipe, gpus = job.recipe, int(job.device == "cuda")
-        spaces = {
+        spaces: dict[str, Any] = {
             "observation_space": observation_space(recipe.simulator),
             "action_space": action_space(recipe.simulator),
         }

@@ -42,7 +42,7 @@ class Progress:
 class Run:
     def __init__(self, location: Location, recipe: Recipe, datasets: Sequence[str]) -> None:
         self.folder, self.recipe = Folder(location), recipe
-        self._record = {"format_version": FORMAT_VERSION, "datasets": list(datasets), "recipe": recipe.flat()}
+        self._datasets = list(datasets)
 
     @contextmanager
     def claimed(self) -> Iterator[Progress]:
@@ -101,10 +101,11 @@ class Run:
         if changed := [f"{name} {earlier.get(name)}" for name in earlier | now if earlier.get(name) != now.get(name)]:
             cause = f"was trained with {', '.join(changed)}. Give the same settings to go on, or another folder"
             raise self.folder.error("", cause, RefusedError)
-        self._record["datasets"] = list(dict.fromkeys([*record.get("datasets", []), *self._record["datasets"]]))
+        self._datasets = list(dict.fromkeys([*record.get("datasets", []), *self._datasets]))
 
     def _write_record(self, progress: Progress) -> None:
-        self.folder.write(RECORD, json.dumps(self._record | {"progress": asdict(progress)}, indent=1).encode())
+        record = {"format_version": FORMAT_VERSION, "datasets": self._datasets, "recipe": self.recipe.flat()}
+        self.folder.write(RECORD, json.dumps(record | {"progress": asdict(progress)}, indent=1).encode())
 
     def _write_curves(self, number: int, curves: Curves) -> None:
         """A file for each round, since an object store cannot append."""

@@ -19,6 +19,7 @@ from .run import Curves, Progress, Run
 from .sampling import Lesson
 from .trained import TrainedPolicy
 
+LEAVING_S = 8  # for Ray to shut down
 OUTCOMES = [outcome.name.lower() for outcome in Outcome if outcome]
 
 
@@ -36,9 +37,9 @@ def train(engine: Engine, curriculum: Curriculum, run: Run, progress: Progress, 
     recipe, earlier_s, closing_s = run.recipe, progress.seconds, 0.0
 
     def spent() -> float:
-        """Time is kept back for closing the last round."""
+        """Time is kept back for closing the last round, and for leaving."""
         progress.seconds = earlier_s + time.monotonic() - budget.began
-        return max(progress.steps / budget.steps, (progress.seconds + closing_s) / budget.seconds)
+        return max(progress.steps / budget.steps, (progress.seconds + closing_s + LEAVING_S) / budget.seconds)
 
     def close_round(curves: Curves) -> float:
         began = time.monotonic()

@@ -55,12 +55,12 @@ class Gpu:
 @cache
 def kernel_of(rule: Callable[..., None], in_lanes: bool) -> Any:
     def each(envs: int, arguments: tuple[Any, ...]) -> None:
-        env = cuda.blockIdx.x * BLOCK + cuda.threadIdx.x  # type: ignore[attr-defined]
+        env = cuda.blockIdx.x * BLOCK + cuda.threadIdx.x  # type: ignore[operator]
         if env < envs:
             rule(env, *arguments)
 
     def each_in_lanes(envs: int, arguments: tuple[Any, ...]) -> None:
-        thread = cuda.blockIdx.x * BLOCK + cuda.threadIdx.x  # type: ignore[attr-defined]
+        thread = cuda.blockIdx.x * BLOCK + cuda.threadIdx.x  # type: ignore[operator]
         if thread // LANES < envs:
             rule(thread // LANES, thread % LANES, LANES, *arguments)
 

@@ -17,7 +17,8 @@ from .senses import Observation, observing
 from .simulator import Simulator
 from .world import Outcome, World
 
-assert learned and replay and social_force  # compiled code goes stale with the modules that this one imports
+PEOPLE_RULES = (learned, replay, social_force)
+"""Named here because compiled code goes stale only with the modules that its own module imports."""
 
 
 class HoldingSimulator(Simulator):

@@ -44,18 +44,21 @@ class Network(nn.Module):
 
     def forward(self, features: Features) -> tuple[Tensor, Tensor]:
         """(N, 2, 2) concentrations, by axis and then as (alpha, beta); and (N,) values."""
-        weight = self.actor.weight
-        with torch.autocast(weight.device.type, torch.bfloat16, enabled=fast_dtype(weight) == torch.bfloat16):
-            encoded = self.encode(features).to(weight.dtype)
+        encoded = self._encoded(features)
         # Where a Beta peaks and how sharply are separate outputs, so that learning one does not upset the other.
         peak, sharpness = self.actor(encoded).chunk(2, dim=1)
         total = MOST_CONCENTRATION * (sharpness - NEW_BLUNTNESS).sigmoid()
         return 1 + total[..., None] * torch.stack([peak, -peak], 2).sigmoid(), self.critic(encoded)[:, 0]
 
     def act(self, observation: Any) -> Tensor:
-        """The mean action, in m/s and rad/s."""
-        concentrations = self(self.features(observation))[0]
-        return (2 * concentrations[..., 0] / concentrations.sum(2) - 1) * self.limits(observation)
+        """The likeliest action, in m/s and rad/s. The mean one would never be at full speed."""
+        peak = self.actor(self._encoded(self.features(observation)))[:, :2]
+        return (2 * peak.sigmoid() - 1) * self.limits(observation)
+
+    def _encoded(self, features: Features) -> Tensor:
+        weight = self.actor.weight
+        with torch.autocast(weight.device.type, torch.bfloat16, enabled=fast_dtype(weight) == torch.bfloat16):
+            return self.encode(features).to(weight.dtype)
 
 
 def fast_dtype(weight: Tensor) -> torch.dtype:
