@@ -15,7 +15,10 @@ HEAD_WIDTH = WIDTH // HEADS
 
 
 class PaperNetwork(Network):
-    """Only the map's tokens are rotated by their place, so that the order of people does not matter."""
+    """Only the map's tokens are rotated by their place, so that the order of people does not matter.
+
+    They have no bias, and nor have the blocks. In a new network, 180 copies of one would drown the goal's token.
+    """
 
     cells: Tensor
     angles: Tensor
@@ -28,7 +31,7 @@ class PaperNetwork(Network):
         for name, tensor in (("cells", cells), ("angles", angles), ("greatest", greatest)):
             self.register_buffer(name, tensor, persistent=False)
         self._images = ("map", "unseen") if sight.mark_unseen else ("map",)
-        self.piece = nn.Linear(len(self._images) * cells.shape[1], WIDTH)
+        self.piece = nn.Linear(len(self._images) * cells.shape[1], WIDTH, bias=False)
         self.person, self.goal, self.last_action = nn.Linear(4, WIDTH), nn.Linear(2, WIDTH), nn.Linear(2, WIDTH)
         self.readout = nn.Parameter(torch.randn(1, 1, WIDTH) * 0.02)
         self.blocks = nn.ModuleList(Block() for _ in range(DEPTH))
@@ -83,7 +86,12 @@ class Block(nn.Module):
         self.norm = nn.RMSNorm(WIDTH)
         self.query, self.out = nn.Linear(WIDTH, WIDTH, bias=False), nn.Linear(WIDTH, WIDTH, bias=False)
         self.key_value = nn.Linear(WIDTH, 2 * HEAD_WIDTH, bias=False)
-        self.mlp = nn.Sequential(nn.RMSNorm(WIDTH), nn.Linear(WIDTH, MLP_WIDTH), nn.SiLU(), nn.Linear(MLP_WIDTH, WIDTH))
+        self.mlp = nn.Sequential(
+            nn.RMSNorm(WIDTH),
+            nn.Linear(WIDTH, MLP_WIDTH, bias=False),
+            nn.SiLU(),
+            nn.Linear(MLP_WIDTH, WIDTH, bias=False),
+        )
 
     def forward(self, stream: Tensor, attended: Tensor, angles: Tensor, first: int) -> Tensor:
         """The tokens from `first` on, after this block."""
