@@ -5,7 +5,6 @@ import time
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from statistics import fmean
 
 from ..sim.errors import SetupError
 from ..sim.evaluation import Evaluation
@@ -44,7 +43,8 @@ def train(engine: Engine, curriculum: Curriculum, run: Run, progress: Progress, 
     def close_round(curves: Curves) -> float:
         began = time.monotonic()
         progress.validation = validate(TrainedPolicy(engine.network, recipe), curriculum)
-        if _score(progress.validation) >= _score(progress.best_validation) or not progress.best_steps:
+        latest, best = (pooled(each, curriculum) for each in (progress.validation, progress.best_validation))
+        if latest >= best or not progress.best_steps:
             progress.best_steps, progress.best_validation = progress.steps, progress.validation
         progress.rounds += 1
         spent()
@@ -100,9 +100,12 @@ def _easiest_robot(trained: Settings) -> dict[str, float]:
     )
 
 
-def _score(validation: dict[str, float]) -> float:
-    """With nothing to validate on, every round ties, and the latest wins."""
-    return fmean(validation.values()) if validation else 0.0
+def pooled(validation: dict[str, float], curriculum: Curriculum) -> float:
+    """Every episode counts alike, so that luck in one lone video cannot outweigh hundreds of scenes.
+
+    With nothing to validate on, every round ties, and the latest wins.
+    """
+    return sum(validation.get(origin, 0) * len(source.clips) for origin, source in curriculum.validation.items())
 
 
 def _set_learning_rate(engine: Engine, recipe: Recipe, share: float) -> float:

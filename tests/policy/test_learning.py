@@ -10,7 +10,7 @@ from footfall.policy.muon import Muon
 from footfall.policy.recipe import Recipe, recipe_of
 from footfall.policy.sampling import Lesson, advantages, arcs_between
 from footfall.policy.trained import TrainedPolicy
-from footfall.policy.training import validate
+from footfall.policy.training import pooled, validate
 from footfall.sim.errors import SetupError
 from footfall.sim.motion import along_arc
 from footfall.sim.source import Source
@@ -136,3 +136,10 @@ def test_muon_steps_as_torchs_does(shape):
 def test_an_impossible_setting_is_refused_by_name(change):
     with pytest.raises(SetupError, match=next(iter(change))):
         Recipe().changed(**change)
+
+
+def test_luck_in_a_lone_video_does_not_choose_the_checkpoint(tmp_path):
+    write(tmp_path, [episode("one")], "train", "video")
+    curriculum = Curriculum([write(tmp_path, [episode("other")], "val", "video")], recipe_of("compact"))
+    lucky, skilled = {"video": 1.0, "generated": 0.7}, {"video": 0.0, "generated": 0.9}
+    assert pooled(skilled, curriculum) > pooled(lucky, curriculum)
