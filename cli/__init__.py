@@ -7,7 +7,7 @@ from importlib import import_module
 from keyword import iskeyword
 
 from ..workers.environment import keep_quiet
-from .terminal import UsageError, complain
+from .terminal import UsageError, complain, list_choices
 
 COMMANDS = {
     "ingest": ("ingest", "Turn videos into a dataset of episodes."),
@@ -35,10 +35,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """Exits with 0 when all was done, 1 when some input failed, and 2 on bad usage."""
     name, *rest = (sys.argv[1:] if arguments is None else arguments) or [""]
     if name not in COMMANDS:
-        asked = name in ("-h", "--help")
-        lines = [f"  {command:9}{summary}" for command, (_, summary) in COMMANDS.items()]
-        print("usage: footfall COMMAND [--help]", "", *lines, sep="\n", file=sys.stdout if asked else sys.stderr)
-        return 0 if asked else 2
+        return list_choices("COMMAND", {command: summary for command, (_, summary) in COMMANDS.items()}, name)
 
     from ..schemas import DatasetError, RefusedError
 
@@ -57,6 +54,21 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except (DatasetError, OSError) as error:
         complain(str(error))
         return 1
+    except ValueError as error:
+        return _refused_by_simulator(error)
     except KeyboardInterrupt:
         complain("Interrupted. The same command carries on from here.")
         return 130
+
+
+def _refused_by_simulator(error: ValueError) -> int:
+    """The exit status for one of the simulator's errors. Any other is raised again."""
+    from ..sim.errors import ActionError, SetupError  # this imports gymnasium, which most commands can do without
+
+    if isinstance(error, SetupError):
+        complain(str(error))
+        return 2
+    if isinstance(error, ActionError):
+        complain(f"the policy failed: {error}")
+        return 1
+    raise error

@@ -8,7 +8,6 @@ from pathlib import Path
 from tyro.conf import Positional
 
 from ..policy.recipe import Preset
-from ..sim.errors import SetupError
 from .terminal import UsageError, parse
 
 
@@ -39,14 +38,11 @@ def main(arguments: list[str]) -> int:
     known = list(filter(ablations.applies, VARIANTS))
     if unknown := set(given.variants) - set(known):
         raise UsageError(f"the preset {given.preset} has no variant {min(unknown)}, only {', '.join(known)}")
-    try:
-        Source(given.datasets, "test")  # an empty split is better found now than after the training
-        for variant, seed in product(given.variants or known, given.seeds):
-            print(f"Training {variant} with seed {seed}", file=sys.stderr)
-            ablations.train(variant, seed)
-        tables = ablations.tables(given.variants or known)
-    except SetupError as error:
-        raise UsageError(str(error)) from error
+    Source(given.datasets, "test")  # an empty split is better found now than after the training
+    for variant, seed in product(given.variants or known, given.seeds):
+        print(f"Training {variant} with seed {seed}", file=sys.stderr)
+        ablations.train(variant, seed)
+    tables = ablations.tables(given.variants or known)
     (given.out / "ablations.md").write_text(tables)
     print(tables, end="")
     return 0

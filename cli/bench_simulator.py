@@ -10,7 +10,6 @@ from typing import Any, Literal
 import numpy as np
 from tyro.conf import Positional
 
-from ..sim.errors import SetupError
 from ..sim.settings import Settings
 from .terminal import UsageError, parse, print_table
 
@@ -43,10 +42,7 @@ def main(arguments: list[str]) -> int:
     given = parse(Arguments, "bench simulator", arguments)
     if not 0 < given.seconds < np.inf or (given.envs is not None and given.envs < 1):
         raise UsageError("--seconds and --envs must be above 0")
-    try:
-        figures = _BENCHMARKS[given.what](given, list(given.datasets) or _generated())
-    except SetupError as error:
-        raise UsageError(str(error)) from error
+    figures = _BENCHMARKS[given.what](given, list(given.datasets) or _generated())
     if given.json:
         print(json.dumps(figures))
     else:

@@ -8,7 +8,6 @@ from typing import Literal
 from tyro.conf import Positional
 
 from ..policy.recipe import Preset, recipe_of
-from ..sim.errors import SetupError
 from ..workers.environment import keep_quiet
 from .terminal import UsageError, parse, print_table
 
@@ -38,10 +37,7 @@ def main(arguments: list[str]) -> int:
     if not 0 < given.seconds < math.inf or (given.runners or 0) < 0:
         raise UsageError("--seconds must be above 0, and --runners must not be negative")
     keep_quiet()
-    try:
-        figures = _measure(given)
-    except SetupError as error:
-        raise UsageError(str(error)) from error
+    figures = _measure(given)
     if given.json:
         print(json.dumps(figures))
     else:

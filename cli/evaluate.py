@@ -9,7 +9,6 @@ from typing import Any
 from tyro.conf import Positional
 
 from ..schemas import Dataset, open_dataset
-from ..sim.errors import ActionError, SetupError
 from ..sim.settings import Settings
 from .config import ConfigFile, parse_configured
 from .terminal import UsageError, complain, print_table, printable
@@ -45,14 +44,8 @@ class Arguments:
 
 
 def eval(arguments: list[str]) -> int:
-    try:
-        given = parse_configured(Arguments, "eval", arguments)
-        report = _evaluate(given)
-    except SetupError as error:
-        raise UsageError(str(error)) from error
-    except ActionError as error:
-        complain(f"the policy failed: {error}")
-        return 1
+    given = parse_configured(Arguments, "eval", arguments)
+    report = _evaluate(given)
     if given.json:
         print(json.dumps(report))
     else:

@@ -1,6 +1,5 @@
 """`export`."""
 
-import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -13,7 +12,7 @@ from tyro.conf import Positional
 from ..publish.exports.outputs import file_name, whole
 from ..schemas import Episode, open_dataset
 from .progress import meter
-from .terminal import UsageError, parse, printable
+from .terminal import UsageError, list_choices, parse, printable
 
 
 @dataclass(frozen=True)
@@ -44,10 +43,7 @@ class Recording:
 def export(arguments: list[str]) -> int:
     name, *rest = arguments or [""]
     if name not in FORMATS:
-        asked = name in ("-h", "--help")
-        lines = [f"  {each:9}{summary}" for each, (_, summary) in FORMATS.items()]
-        print("usage: footfall export FORMAT [--help]", "", *lines, sep="\n", file=sys.stdout if asked else sys.stderr)
-        return 0 if asked else 2
+        return list_choices("export FORMAT", {each: summary for each, (_, summary) in FORMATS.items()}, name)
     return FORMATS[name][0](rest)
 
 

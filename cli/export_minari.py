@@ -8,12 +8,11 @@ from tyro.conf import Positional
 
 from ..publish.exports.outputs import whole
 from ..publish.privacy import public_place
-from ..sim.errors import ActionError, SetupError
 from ..sim.settings import Settings
 from .config import ConfigFile, parse_configured
 from .export import require
 from .progress import meter
-from .terminal import UsageError, complain, printable
+from .terminal import UsageError, printable
 
 COMPACT = Settings(starts="evaluation", observation="compact")
 
@@ -36,13 +35,7 @@ class Arguments:
 
 
 def main(arguments: list[str]) -> int:
-    try:
-        _export(parse_configured(Arguments, "export minari", arguments))
-    except SetupError as error:
-        raise UsageError(str(error)) from error
-    except ActionError as error:
-        complain(f"the policy failed: {error}")
-        return 1
+    _export(parse_configured(Arguments, "export minari", arguments))
     return 0
 
 

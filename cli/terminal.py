@@ -2,7 +2,7 @@
 
 import re
 import sys
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -20,6 +20,13 @@ def parse(arguments_class: Callable[..., T], name: str, arguments: list[str]) ->
         return tyro.cli(arguments_class, prog=f"footfall {name}", args=arguments, config=options)
     except ValueError as error:  # from a dataclass that checks its own fields
         raise UsageError(str(error)) from error
+
+
+def list_choices(usage: str, summaries: Mapping[str, str], given: str) -> int:
+    """The answer to a word that names no command, and its exit status: 0 if it asked for help."""
+    asked, lines = given in ("-h", "--help"), [f"  {name:9}{summary}" for name, summary in summaries.items()]
+    print(f"usage: footfall {usage} [--help]", "", *lines, sep="\n", file=sys.stdout if asked else sys.stderr)
+    return 0 if asked else 2
 
 
 def printable(text: str) -> str:

@@ -12,7 +12,6 @@ from typing import TYPE_CHECKING, Literal
 from tyro.conf import Positional
 
 from ..policy.recipe import PRESETS, Preset, Recipe
-from ..sim.errors import SetupError
 from ..workers.environment import keep_quiet
 from .config import ConfigFile, parse_configured
 from .terminal import UsageError, complain, printable
@@ -64,10 +63,7 @@ def train(arguments: list[str]) -> int:
     given: Train = parse_configured(Train, "train", arguments, PRESETS[preset])
     _check(given)
     keep_quiet(local=not given.address)
-    try:
-        progress = _train(given, began)
-    except SetupError as error:
-        raise UsageError(str(error)) from error
+    progress = _train(given, began)
     if given.json:
         print(json.dumps(asdict(progress)))
     else:

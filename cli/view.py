@@ -20,7 +20,6 @@ from ..report.films import choose_films, write_film
 from ..report.index import MOST_CLIPS, Ingested, build_index
 from ..report.site import Site
 from ..schemas import Clip, Dataset, open_dataset
-from ..sim.errors import ActionError, SetupError
 from ..sim.settings import Settings
 from .config import ConfigFile, parse_configured
 from .evaluate import EVALUATION, default_split
@@ -66,11 +65,6 @@ def view(arguments: list[str]) -> int:
         given: Arguments = parse_configured(Arguments, "view", arguments)
         _check(given)
         page = _write(given)
-    except SetupError as error:
-        raise UsageError(str(error)) from error
-    except ActionError as error:
-        complain(f"the policy failed: {error}")
-        return 1
     except CacheError as error:
         complain(str(error))
         return 1

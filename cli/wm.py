@@ -1,13 +1,12 @@
 """`wm`, which hands over to one of its own commands."""
 
-import sys
 from collections.abc import Callable
 from importlib import import_module
 from typing import Any
 
 from ..perception import WeightsError
 from .config import parse_configured
-from .terminal import UsageError, complain
+from .terminal import complain, list_choices
 
 COMMANDS = {
     "collect": "Gather transitions from episodes, and from real clips.",
@@ -19,18 +18,11 @@ COMMANDS = {
 def wm(arguments: list[str]) -> int:
     name, *rest = arguments or [""]
     if name not in COMMANDS:
-        asked = name in ("-h", "--help")
-        lines = [f"  {command:9}{summary}" for command, summary in COMMANDS.items()]
-        print("usage: footfall wm COMMAND [--help]", "", *lines, sep="\n", file=sys.stdout if asked else sys.stderr)
-        return 0 if asked else 2
-
-    from ..sim.errors import SetupError
+        return list_choices("wm COMMAND", COMMANDS, name)
 
     command: Callable[[list[str]], int] = getattr(import_module(f".wm_{name}", __package__), name)
     try:
         return command(rest)
-    except SetupError as error:
-        raise UsageError(str(error)) from error
     except WeightsError as error:
         complain(str(error))
         return 1

@@ -10,6 +10,7 @@ from torch import Tensor
 
 from ..sim.chance import key_of
 from ..sim.judge import REWARD_TERMS
+from ..sim.results import OUTCOMES
 from ..sim.settings import STEP_S
 from ..sim.simulator import Device
 from ..sim.world import Outcome
@@ -67,7 +68,7 @@ class Sampler:
         order = torch.randperm(self._recipe.horizon * self._envs, device=self._device)
         sums = {"steps": int((outcomes[:-1] == Outcome.RUNNING).sum())}
         whole = outcomes[1:, : round(self._envs * (1 - self._recipe.opening_share))]  # openings come last
-        sums |= {outcome.name.lower(): int((whole == outcome).sum()) for outcome in Outcome if outcome}
+        sums |= {name: int((whole == outcome).sum()) for name, outcome in OUTCOMES.items()}
         sums |= dict(zip(REWARD_TERMS, terms.sum((0, 1)).tolist(), strict=True))
         batch = {name: column.flatten(0, 1).index_select(0, order) for name, column in batch.items()}
         return batch, Counter(sums | {"sampling_s": time.perf_counter() - began})

@@ -9,8 +9,8 @@ from dataclasses import dataclass, field
 from ..sim.errors import SetupError
 from ..sim.evaluation import Evaluation
 from ..sim.judge import REWARD_TERMS
+from ..sim.results import OUTCOMES
 from ..sim.settings import Settings
-from ..sim.world import Outcome
 from .curriculum import Curriculum
 from .engine import Engine
 from .recipe import Recipe
@@ -19,7 +19,6 @@ from .sampling import Lesson
 from .trained import TrainedPolicy
 
 LEAVING_S = 8  # for Ray to shut down
-OUTCOMES = [outcome.name.lower() for outcome in Outcome if outcome]
 
 
 @dataclass(frozen=True)

@@ -9,9 +9,8 @@ import pyarrow as pa
 from scipy import stats
 
 from .errors import SetupError
-from .world import Outcome
+from .results import OUTCOMES
 
-OUTCOMES = tuple(outcome.name.lower() for outcome in Outcome if outcome)
 DENSITIES = {"0-2": 2, "2-5": 5, "5-10": 10, "10-20": 20, "20+": np.inf}  # by the most people near that each holds
 
 Estimate = tuple[float | None, list[float] | None]

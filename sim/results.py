@@ -8,9 +8,13 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from .errors import SetupError
+from .world import Outcome
 
 _TASK = ("people_near", "start_x", "start_y", "goal_x", "goal_y", "straight_m")
 _ROLLOUT = ("time_s", "reward", "path_m", "personal_s", "intimate_s", "unseen_path_m", "measured_share")
+
+OUTCOMES = {outcome.name.lower(): outcome for outcome in Outcome if outcome}
+"""The ways in which a rollout ends, by their names in results."""
 
 RESULTS = pa.schema(
     {
