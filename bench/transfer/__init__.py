@@ -1,0 +1,1 @@
+"""The paper's test of transfer, in ir-sim."""
