@@ -75,5 +75,5 @@ def closeness(gap_m: Tensor) -> Tensor:
 def nearest_approach(x: Tensor, y: Tensor, closing_x: Tensor, closing_y: Tensor) -> tuple[Tensor, Tensor, Tensor]:
     """When, within the look-ahead, a person is nearest, and where they are then."""
     squared = torch.addcmul(closing_x * closing_x, closing_y, closing_y).add_(0.01)
-    time_s = torch.addcmul(x * closing_x, y, closing_y).div_(squared).clamp_(0, LOOK_AHEAD_S)
+    time_s = torch.addcmul(x * closing_x, y, closing_y).div_(squared).clamp_(0.0, LOOK_AHEAD_S)
     return time_s, torch.addcmul(x, closing_x, time_s, value=-1), torch.addcmul(y, closing_y, time_s, value=-1)
