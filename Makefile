@@ -28,14 +28,14 @@ INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt
 help:
 	@grep -h '^## ' Makefile | cut -c4-
 
-## setup            Install into .venv. PROFILE=paper adds the paper's models.
+## setup            Install the whole product into .venv. PROFILE=paper adds the paper's models.
 setup: .venv/$(PROFILE).installed $(EXTRAS:%=.venv/%.installed)
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv
 
 .venv/light.installed: pyproject.toml constraints.txt | $(BIN)/pip
-	$(INSTALL) --editable .
+	$(INSTALL) --editable ".[all]"
 	@$(BIN)/python -c "import cv2" || { echo "OpenCV needs libGL: apt-get install libgl1 libglib2.0-0"; exit 1; }
 	@touch $@
 
@@ -46,7 +46,7 @@ $(BIN)/pip:
 
 # Every extra in one go, then compiled on all cores, is much quicker. Some packages ship files that do not compile.
 .venv/test.installed: pyproject.toml constraints.txt requirements-paper.txt | $(BIN)/pip
-	$(INSTALL) --no-compile --editable ".[paper,cluster,bench,export,dev]"
+	$(INSTALL) --no-compile --editable ".[all,paper,cluster,bench,export,dev]"
 	$(INSTALL) --no-compile --no-deps --requirement requirements-paper.txt
 	-@$(BIN)/python -m compileall -qq -j 0 .venv/lib
 	@touch $@

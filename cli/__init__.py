@@ -7,6 +7,7 @@ from importlib import import_module
 from keyword import iskeyword
 
 from ..workers.environment import keep_quiet
+from .extras import advice
 from .terminal import UsageError, complain, list_choices
 
 COMMANDS = {
@@ -40,11 +41,15 @@ def main(arguments: Sequence[str] | None = None) -> int:
     from ..schemas import DatasetError, RefusedError
 
     keep_quiet(local=False)
-    command: Callable[[list[str]], int] = getattr(
-        import_module(f".{COMMANDS[name][0]}", __name__), name + "_" * iskeyword(name)
-    )
     try:
+        module = import_module(f".{COMMANDS[name][0]}", __name__)
+        command: Callable[[list[str]], int] = getattr(module, name + "_" * iskeyword(name))
         return command(rest)
+    except ModuleNotFoundError as error:
+        if not (message := advice(error, name)):
+            raise
+        complain(message)
+        return 2
     except (UsageError, RefusedError) as error:
         complain(str(error))
         return 2

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Literal
 
 from ..pipeline.recipe import fetch_weights, models_of
 from ..pipeline.settings import BackEnds, Settings, WeightsFiles
+from .extras import EXTRAS, advice, require
 from .terminal import UsageError, parse, printable
 
 if TYPE_CHECKING:
@@ -54,6 +55,8 @@ def doctor(arguments: list[str]) -> int:
 def _report(check: Callable[[], str]) -> bool:
     try:
         passed, finding = True, check()
+    except ModuleNotFoundError as error:
+        passed, finding = False, advice(error, "doctor") or str(error)
     except Exception as error:
         passed, finding = False, str(error) or repr(error)
     print(f"{'ok' if passed else 'FAILED':8}{check.__name__.replace('_', ' '):16}{printable(finding)}", flush=True)
@@ -70,17 +73,14 @@ class _Checks:
         try:
             return import_module("cv2").__version__
         except ImportError as error:
-            advice = "Install libGL and GLib, on Debian or Ubuntu by `apt-get install libgl1 libglib2.0-0`."
-            raise RuntimeError(f"{error}. {advice if '.so' in str(error) else 'Run `make setup`.'}") from error
+            raise RuntimeError(f"{error}. OpenCV needs libGL: `apt-get install libgl1 libglib2.0-0`.") from error
 
     def libraries(self) -> str:
         extras = [name for model in models_of(self._settings).values() for name in model.libraries]
-        try:
-            for name in (*LIBRARIES, *extras):
-                import_module(name)
-            return ", ".join(f"{name} {version(name)}" for name in (*LIBRARIES, *extras, "ray"))
-        except ImportError as error:
-            raise RuntimeError(f"{error}. Run `make setup{' PROFILE=paper' * bool(extras)}`.") from error
+        require(*EXTRAS["ingest"])
+        for name in (*LIBRARIES, *extras):
+            import_module(name)
+        return ", ".join(f"{name} {version(name)}" for name in (*LIBRARIES, *extras, "ray"))
 
     def device(self) -> str:
         import torch

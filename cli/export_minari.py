@@ -10,7 +10,7 @@ from ..publish.exports.outputs import whole
 from ..publish.privacy import public_place
 from ..sim.settings import Settings
 from .config import ConfigFile, parse_configured
-from .export import require
+from .extras import require
 from .progress import meter
 from .terminal import UsageError, printable
 

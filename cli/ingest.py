@@ -20,6 +20,7 @@ from ..schemas import Dataset, DatasetError, DatasetWriter, open_dataset
 from ..workers import ingest as ingesting
 from ..workers.job import Job, Placement, ResourceError
 from .config import ConfigFile, parse_configured
+from .extras import EXTRAS, require
 from .terminal import UsageError, complain, parse, print_table
 from .verdicts import named_clips, print_verdicts
 
@@ -67,6 +68,7 @@ def ingest(arguments: list[str]) -> int:
         thresholds = _own_thresholds(dataset)
     given: Ingest = parse_configured(Ingest, "ingest", arguments, thresholds)
     job = _job(given)
+    require(*EXTRAS["ingest"])
     try:
         if given.dry_run:
             work, failures = ingesting.dry_run(job, dataset)

@@ -9,7 +9,7 @@ SAFETENSORS = "model.safetensors"
 
 
 class WeightsError(Exception):
-    """A model's weights, or the library that runs them, cannot be had."""
+    """A model's weights cannot be had."""
 
 
 @dataclass(frozen=True)

@@ -45,10 +45,10 @@ def models_of(settings: Settings) -> dict[str, Model]:
 
 
 def fetch_weights(settings: Settings) -> None:
-    """Find every model's libraries and weights before any worker starts. Raises WeightsError."""
+    """Find every model's libraries and weights before any worker starts. Raises WeightsError for weights."""
     models = models_of(settings).values()
     if absent := [library for model in models for library in model.libraries if find_spec(library) is None]:
-        raise WeightsError(f"Not installed: {', '.join(absent)}. Run `make setup PROFILE=paper`.")
+        raise ModuleNotFoundError(f"No module named {absent[0]!r}", name=absent[0])
     _find_files(settings)
     for model in models:
         for each in model.weights:

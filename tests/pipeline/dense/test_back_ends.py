@@ -11,7 +11,8 @@ import pytest
 
 from footfall.bench.paper_sample import finish, score_sample
 from footfall.cli import main
-from footfall.perception import DepthEstimator, GroundSegmenter, PersonDetector, WeightsError
+from footfall.cli.extras import advice
+from footfall.perception import DepthEstimator, GroundSegmenter, PersonDetector
 from footfall.pipeline import recipe
 from footfall.pipeline.gates import failed_gates
 from footfall.pipeline.results import Walkability
@@ -91,8 +92,9 @@ def test_missing_weights_stop_ingest_and_say_where_to_get_them(sample, tmp_path,
 
 def test_a_missing_library_says_how_to_install_it(monkeypatch):
     monkeypatch.setitem(sys.modules, "ultralytics", None)
-    with pytest.raises(WeightsError, match=r"ultralytics.*PROFILE=paper"):
+    with pytest.raises(ModuleNotFoundError) as missing:
         recipe.fetch_weights(PAPER)
+    assert "make setup PROFILE=paper" in advice(missing.value, "ingest")
 
 
 def test_weights_are_known_by_content_and_not_by_place(tmp_path):

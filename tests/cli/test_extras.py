@@ -1,0 +1,102 @@
+"""Each install does what it promises, in an environment that holds only what pyproject.toml asks for."""
+
+import json
+import os
+import subprocess
+import sys
+import tomllib
+from importlib.metadata import distribution, packages_distributions
+from pathlib import Path
+
+import pytest
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
+
+from footfall.cli.extras import EXTRAS
+
+ROOT = Path(__file__).parents[2]
+PYPROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())
+
+
+def installed_with(*extras):
+    """The names of the distributions that pip would install."""
+    project, seen = PYPROJECT["project"], set()
+    waiting = [("footfall", extra) for extra in ("", *extras)]
+    while waiting:
+        name, extra = each = waiting.pop()
+        if each in seen:
+            continue
+        seen.add(each)
+        if name == "footfall":
+            lines = project["optional-dependencies"][extra] if extra else project["dependencies"]
+        else:
+            lines = distribution(name).requires or []
+        for wanted in map(Requirement, lines):
+            if not wanted.marker or wanted.marker.evaluate({"extra": extra}):
+                waiting += [(canonicalize_name(wanted.name), part) for part in ("", *wanted.extras)]
+    return {name for name, _ in seen} - {"footfall"}
+
+
+def link_install(folder, *extras):
+    """A site-packages of links to just those."""
+    (folder / "footfall").mkdir(parents=True)
+    for package in PYPROJECT["tool"]["setuptools"]["package-dir"].values():
+        (folder / "footfall" / package).symlink_to(ROOT / package)
+    for each in map(distribution, installed_with(*extras)):
+        for top in {file.parts[0] for file in each.files} - {"..", *os.listdir(folder)}:  # noqa: PTH208
+            (folder / top).symlink_to(each.locate_file(top))
+
+
+@pytest.fixture(scope="module")
+def base(tmp_path_factory):
+    """Runs Python with no extra installed."""
+    folder = tmp_path_factory.mktemp("base")
+    link_install(folder / "packages")
+
+    def run(*arguments, status=0):
+        command, environment = [sys.executable, "-S", *map(str, arguments)], {"PYTHONPATH": str(folder / "packages")}
+        done = subprocess.run(command, cwd=folder, env=os.environ | environment, capture_output=True, text=True)
+        assert done.returncode == status, done.stderr
+        return done
+
+    run("-m", "footfall.cli", "generate", "--episodes", "2", "--out", "scenes")
+    return run
+
+
+@pytest.mark.parametrize("extras", [(), ("video",), ("robot",), ("export",)])
+def test_the_small_installs_bring_neither_ray_nor_torch(extras):
+    assert not installed_with(*extras) & {"ray", "torch"}
+
+
+def test_each_extra_brings_the_modules_that_it_is_recommended_for():
+    providers = packages_distributions()
+    for extra, modules in EXTRAS.items():
+        added = installed_with(extra) - installed_with() | {"depth-anything-3"}  # from requirements-paper.txt
+        assert [module for module in modules if not added & set(map(canonicalize_name, providers[module]))] == []
+
+
+def test_every_folder_of_code_is_in_the_wheel():
+    tops = PYPROJECT["tool"]["setuptools"]["package-dir"].values()
+    folders = {file.parent.relative_to(ROOT) for top in tops for file in (ROOT / top).rglob("*.py")}
+    listed = PYPROJECT["tool"]["setuptools"]["packages"]
+    assert {".".join(("footfall", *folder.parts)) for folder in folders} == set(listed)
+
+
+def test_datasets_and_the_simulator_need_no_extra(base):
+    report = base("-m", "footfall.cli", "eval", "walker", "scenes", "--split", "all", "--json")
+    assert json.loads(report.stdout)["success"] == 1
+    base("-m", "footfall.cli", "view", "scenes", "--no-open")
+    base("-m", "footfall.cli", "publish", "scenes", "release")
+
+
+@pytest.mark.parametrize(
+    ("command", "extra"),
+    [
+        ("ingest walk.mp4 --out walks", "ingest"),
+        ("train scenes --out run", "train"),
+        ("eval pretrained scenes", "policy"),
+        ("sample walk.mp4", "video"),
+    ],
+)
+def test_a_command_names_the_extra_that_it_lacks(base, command, extra):
+    assert f"pip install '.[{extra}]'" in base("-m", "footfall.cli", *command.split(), status=2).stderr
