@@ -4,13 +4,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from importlib import import_module
-from importlib.util import find_spec
 from pathlib import Path
 
 from tyro.conf import Positional
 
 from ..publish.exports.outputs import file_name, whole
 from ..schemas import Episode, open_dataset
+from .extras import require
 from .progress import meter
 from .terminal import UsageError, list_choices, parse, printable
 
@@ -42,14 +42,11 @@ class Recording:
 
 def export(arguments: list[str]) -> int:
     name, *rest = arguments or [""]
+    if name not in FORMATS and any(argument.lower().endswith(".onnx") for argument in rest):
+        name, rest = "onnx", arguments  # the file's name says which format is meant
     if name not in FORMATS:
         return list_choices("export FORMAT", {each: summary for each, (_, summary) in FORMATS.items()}, name)
     return FORMATS[name][0](rest)
-
-
-def require(*libraries: str) -> None:
-    if absent := [library for library in libraries if find_spec(library) is None]:
-        raise UsageError(f"Not installed: {', '.join(absent)}. Run `make setup EXTRAS=export`.")
 
 
 def _eth_ucy(arguments: list[str]) -> int:
@@ -105,6 +102,7 @@ def _in_own_module(name: str, arguments: list[str]) -> int:
 
 
 FORMATS: dict[str, tuple[Callable[[list[str]], int], str]] = {
+    "onnx": (partial(_in_own_module, "onnx"), "A trained policy, for a robot."),
     "rerun": (_rerun, "One episode in 3-D, for the Rerun viewer."),
     "eth-ucy": (_eth_ucy, "Tracks as ETH/UCY text, for trajectory forecasting."),
     "minari": (partial(_in_own_module, "minari"), "Rollouts of the walker or a policy, for offline RL."),

@@ -8,7 +8,13 @@ from ..sim.settings import Settings
 
 
 def load_policy(name: str, settings: Settings) -> tuple[Policy, Settings]:
-    """`pretrained`, a run, a policy's file, a baseline or `module:callable`, with the settings under which it runs."""
+    """`pretrained`, a run, a safetensors or ONNX file, a baseline or `module:callable`, and its settings."""
+    if name.lower().endswith(".onnx"):
+        from ..robot.onnx_policy import OnnxPolicy  # onnxruntime is an extra
+
+        exported = OnnxPolicy(name)
+        return exported, settings.changed(**exported.settings)
+
     stored = "/" in name or name.lower().endswith(".safetensors") or Path(name).exists()
     if name in policies.BASELINES or not (stored or name == "pretrained"):
         return policies.load_policy(name, settings)
