@@ -2,7 +2,7 @@
 
 import copy
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import torch
@@ -10,24 +10,32 @@ from torch.utils._pytree import tree_map
 
 from ..schemas.folder import Folder, Location
 from ..sim.senses import Observation
+from ..state.observation import OWN
 from .files import read_tensors
 from .networks import Network, network_for
 from .recipe import Recipe
 
 POLICY = "policy.safetensors"
 PRETRAINED = Path(__file__).with_name("pretrained.safetensors")
+LIMITS = OWN[OWN.index("max_speed_mps") :]
+
+
+def observed_by(recipe: Recipe) -> dict[str, Any]:
+    return {"observation": recipe.simulator.observation, **recipe.simulator.sight._asdict()}
 
 
 class TrainedPolicy:
     """settings: those of the simulator that shape the observations that it expects.
 
+    limits: the least and the most that it was trained with, for each of the robot's limits, its size and its delay.
     batch: a number of observations that it takes efficiently.
     """
 
     def __init__(self, network: Network, recipe: Recipe) -> None:
         # In float32, sums are rounded differently for each size of batch, and a rollout can magnify that.
         self.network, self.recipe = copy.deepcopy(network).double(), recipe
-        self.settings = {"observation": recipe.simulator.observation, **recipe.simulator.sight._asdict()}
+        self.settings = observed_by(recipe)
+        self.limits = {name: recipe.simulator.bounds(name) for name in LIMITS}
         self.batch = 512 if recipe.simulator.observation == "compact" else 32
 
     @classmethod

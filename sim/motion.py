@@ -2,6 +2,7 @@
 
 import math
 
+from ..state.arcs import along_arc, clipped
 from ..state.compiled import Record, rule
 from .pool import walker_at
 from .settings import STEP_S
@@ -55,16 +56,3 @@ def place(robot: Record, task: Record) -> None:
 def command(robot: Record, v: float, omega: float) -> None:
     robot.swerve_radps = abs(omega - robot.last_omega)
     robot.last_v, robot.last_omega = v, omega
-
-
-@rule
-def along_arc(x: float, y: float, yaw: float, v: float, omega: float, time_s: float) -> tuple[float, float, float]:
-    """The exact arc, by its chord: unlike the form with v / omega, this loses no digits as omega nears 0."""
-    half = omega * time_s / 2
-    chord = v * time_s * (math.sin(half) / half if half != 0 else 1.0)
-    return x + chord * math.cos(yaw + half), y + chord * math.sin(yaw + half), yaw + 2 * half
-
-
-@rule
-def clipped(value: float, limit: float) -> float:
-    return min(max(value, -limit), limit)

@@ -1,12 +1,16 @@
 """The map as a running average of what each frame saw."""
 
+import math
+from typing import Any
+
 import numpy as np
 
 from ..schemas.ground_map import WALKABLE
+from .compiled import compiled, rule
 
 
 class MapFusion:
-    """A fixed patch of world cells. The first look at a cell sets it; each later one moves it by `rate`."""
+    """A patch of world cells. The first look at a cell sets it; each later one moves it by `rate`."""
 
     def __init__(self, origin_cell: np.ndarray, shape: np.ndarray, rate: float) -> None:
         self.origin_cell, self.rate = origin_cell, rate
@@ -16,9 +20,39 @@ class MapFusion:
         """Take in one frame's scores for (N, 2) different cells. Returns those whose stored value changed, and it."""
         index = tuple((cell - self.origin_cell).T)
         old = self.values[index]
-        new = self.values[index] = np.where(np.isnan(old), score, old + self.rate * (score - old))
+        new = self.values[index] = np.where(np.isnan(old), score, _moved(old, score, self.rate))
         changed = _stored(new) != _stored(old)
         return cell[changed], _stored(new[changed]).astype(np.uint8)
+
+    def fold_all(self, scores: np.ndarray) -> None:
+        """Take in one frame's score for every cell of the patch: NaN for those that it did not see."""
+        compiled(_blend_into)(self.values.ravel(), scores.ravel(), self.rate)
+
+    def move_to(self, origin_cell: np.ndarray) -> None:
+        """Roll the patch over the world. What it leaves is forgotten."""
+        self.values = cropped(self.values, origin_cell - self.origin_cell, self.values.shape)
+        self.origin_cell = origin_cell
+
+
+def cropped(values: np.ndarray, corner: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    """The part of a grid that starts at an index, with NaN wherever it reaches beyond the grid."""
+    low, high = np.clip(corner, 0, values.shape), np.clip(corner + shape, 0, values.shape)
+    part = np.full(shape, np.nan, np.float32)
+    if (low < high).all():
+        part[tuple(map(slice, low - corner, high - corner))] = values[tuple(map(slice, low, high))]
+    return part
+
+
+@rule
+def _moved(old: Any, score: Any, rate: float) -> Any:
+    return old + rate * (score - old)
+
+
+@rule
+def _blend_into(values: np.ndarray, scores: np.ndarray, rate: float) -> None:
+    for cell in range(len(values)):
+        old, score = values[cell], scores[cell]
+        values[cell] = score if math.isnan(old) else old if math.isnan(score) else _moved(old, score, rate)
 
 
 def _stored(values: np.ndarray) -> np.ndarray:

@@ -10,9 +10,9 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 from ...schemas import CELL_M
+from ...state.arcs import clipped
 from ...state.compiled import compiled, rule
 from ...state.footprint import Pose, gap_to, in_world
-from ..motion import clipped
 from ..settings import STEP_S, Settings
 from .planner import Body, Planner, Scene
 from .terrain import COARSE_M, value_at

@@ -11,9 +11,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ...schemas import CELL_M
+from ...state.arcs import along_arc
 from ...state.compiled import compiled, rule
 from ...state.footprint import in_axes, pose_of
-from ..motion import along_arc
 from ..settings import Settings
 from .planner import Body, Planner, Scene
 from .terrain import COARSE_M, value_at

@@ -12,9 +12,9 @@ from footfall.policy.sampling import Lesson, advantages, arcs_between
 from footfall.policy.trained import TrainedPolicy
 from footfall.policy.training import pooled, validate
 from footfall.sim.errors import SetupError
-from footfall.sim.motion import along_arc
 from footfall.sim.source import Source
 from footfall.sim.world import Outcome
+from footfall.state.arcs import along_arc
 
 from ..sim.made_up import episode, write
 

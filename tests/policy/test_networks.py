@@ -10,9 +10,9 @@ from footfall.policy.networks.map_tokens import cones, patches
 from footfall.policy.recipe import recipe_of
 from footfall.policy.trained import TrainedPolicy
 from footfall.schemas import Episode, GroundMap, People, Walker
-from footfall.sim.motion import along_arc
 from footfall.sim.simulator import Simulator
 from footfall.sim.source import Source
+from footfall.state.arcs import along_arc
 from footfall.state.footprint import gap_to, pose_of
 
 from ..sim.made_up import episode, random_episode

@@ -8,10 +8,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from footfall.schemas import GroundMap
-from footfall.sim.motion import along_arc
 from footfall.sim.settings import Settings
 from footfall.sim.simulator import Simulator
 from footfall.sim.source import Source
+from footfall.state.arcs import along_arc
 
 from .made_up import episode, random_episode
 

@@ -1,0 +1,92 @@
+"""The things of a person's size in a sweep."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.spatial import cKDTree
+
+from ..state.compiled import compiled, rule
+from .sweep import Sweep
+
+PERSON_RADIUS_M = 0.25
+EPS_M, LEAST_POINTS = 0.25, 3  # wide enough to join two legs
+WIDEST_M = 0.75
+CLAIM_M = 0.4  # from where somebody is expected
+NOISE = -1
+
+
+class Clusters(NamedTuple):
+    of_beam: np.ndarray  # (N,) each beam's cluster, or NOISE
+    centre: np.ndarray  # (C, 2) where a person's middle would be
+    surface: np.ndarray  # (C, 2) one of its returns
+    whole: np.ndarray  # (C,) whether nothing hides a part of it
+
+
+def find_clusters(sweep: Sweep, expected: np.ndarray) -> Clusters:
+    """expected: (P, 2) tracked people. Each takes their share of a cluster that is too wide for one person."""
+    beams = np.flatnonzero(sweep.hit)
+    points = sweep.ends[beams]
+    labels = dbscan(points, EPS_M, LEAST_POINTS)
+    wide = np.flatnonzero(_widths(points, labels)[labels] > WIDEST_M)
+    if len(expected):
+        away_m, person = cKDTree(expected).query(points[wide], distance_upper_bound=CLAIM_M)
+        labels[wide[away_m < CLAIM_M]] = len(points) + person[away_m < CLAIM_M]
+        wide = wide[away_m >= CLAIM_M]
+    labels[wide] = NOISE
+    beams, points, labels = (each[labels != NOISE] for each in (beams, points, labels))
+    _, labels, sizes = np.unique(labels, return_inverse=True, return_counts=True)
+    of_beam = np.full(len(sweep.hit), NOISE)
+    of_beam[beams] = labels
+
+    # The returns lie on the near side of a body: on a disc, pi / 4 of its radius before the middle on average.
+    offset = np.stack([np.bincount(labels, axis) / sizes for axis in points.T], 1) - sweep.origin
+    centre = sweep.origin + offset * (1 + np.pi / 4 * PERSON_RADIUS_M / np.hypot(*offset.T))[:, None]
+    surface = points[labels.argsort(kind="stable")[sizes.cumsum() - (sizes + 1) // 2]]
+    hidden = np.zeros(len(beams), bool)
+    for beside in (beams - 1, (beams + 1) % max(len(of_beam), 1)):
+        hidden |= (of_beam[beside] != labels) & sweep.hit[beside] & (sweep.ranges[beside] < sweep.ranges[beams])
+    return Clusters(of_beam, centre, surface, np.bincount(labels, hidden) == 0)
+
+
+def dbscan(points: np.ndarray, eps: float, least: int) -> np.ndarray:
+    """A label for each of (N, 2) points: the index of one point of its cluster, or NOISE."""
+    pairs = cKDTree(points, balanced_tree=False).query_pairs(eps, output_type="ndarray")
+    core = np.bincount(pairs.ravel(), minlength=len(points)) + 1 >= least
+    labels = np.where(core, np.arange(len(points)), NOISE)
+    compiled(_join)(pairs, core, labels)
+    return labels
+
+
+@rule
+def _join(pairs: np.ndarray, core: np.ndarray, labels: np.ndarray) -> None:
+    """Union and find over the core points. Then each other point takes the label of a core point beside it."""
+    for pair in range(len(pairs)):
+        if core[pairs[pair, 0]] and core[pairs[pair, 1]]:
+            one, other = _root(labels, pairs[pair, 0]), _root(labels, pairs[pair, 1])
+            labels[max(one, other)] = min(one, other)
+    for point in range(len(labels)):
+        if core[point]:
+            labels[point] = _root(labels, point)
+    for pair in range(len(pairs)):
+        for side in range(2):
+            if core[pairs[pair, side]] and not core[pairs[pair, 1 - side]]:
+                labels[pairs[pair, 1 - side]] = labels[pairs[pair, side]]
+
+
+@rule
+def _root(labels: np.ndarray, point: int) -> int:
+    while labels[point] != point:
+        labels[point] = labels[labels[point]]
+        point = labels[point]
+    return point
+
+
+def _widths(points: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """The longer side of each label's box, indexed by label. That of NOISE comes last."""
+    widths = np.zeros(len(points) + 1)
+    for axis in points.T:
+        low, high = np.full(len(widths), np.inf), np.full(len(widths), -np.inf)
+        np.minimum.at(low, labels, axis)
+        np.maximum.at(high, labels, axis)
+        widths = np.maximum(widths, high - low)
+    return widths

@@ -1,0 +1,53 @@
+"""Work that is done beside the control loop."""
+
+from collections.abc import Callable
+from threading import Condition, Thread
+
+
+class Worker:
+    """Of each kind of job only the newest waits, so slow work skips messages and never builds a queue.
+
+    failures: the error of each kind whose latest job raised one.
+    """
+
+    def __init__(self, name: str, background: bool) -> None:
+        self.failures: dict[str, Exception] = {}
+        self._waiting: dict[str, Callable[[], None]] = {}
+        self._changed, self._closed = Condition(), False
+        self._thread = Thread(target=self._serve, name=name, daemon=True) if background else None
+        if self._thread:
+            self._thread.start()
+
+    def submit(self, kind: str, job: Callable[[], None]) -> None:
+        with self._changed:
+            if self._thread:
+                self._waiting[kind] = job
+                self._changed.notify()
+            else:
+                self._run(kind, job)
+
+    def close(self, wait: bool) -> None:
+        with self._changed:
+            self._closed = True
+            self._changed.notify()
+        if self._thread and wait:
+            self._thread.join()
+
+    def _serve(self) -> None:
+        while True:
+            with self._changed:
+                self._changed.wait_for(lambda: self._waiting or self._closed)
+                if self._closed:
+                    return
+                kind = next(iter(self._waiting))
+                job = self._waiting.pop(kind)
+            self._run(kind, job)
+
+    def _run(self, kind: str, job: Callable[[], None]) -> None:
+        """`failures` is replaced and never changed, so another thread can read it at any time."""
+        try:
+            job()
+        except Exception as error:  # the robot must hear of it and stop, and the next message may be fine
+            self.failures = self.failures | {kind: error}
+        else:
+            self.failures = {other: error for other, error in self.failures.items() if other != kind}
