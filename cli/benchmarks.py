@@ -44,9 +44,9 @@ class Bench:
 
 
 def sample(arguments: list[str]) -> int:
+    given = parse(Sample, "sample", arguments)
     from ..bench.street import Street, write_video
 
-    given = parse(Sample, "sample", arguments)
     if given.out.exists() or given.seed < 0:
         raise UsageError(f"{given.out} already exists" if given.out.exists() else "--seed must not be negative")
     given.out.parent.mkdir(parents=True, exist_ok=True)

@@ -7,7 +7,6 @@ from pathlib import Path
 from tyro.conf import Positional
 
 from ..publish.exports.outputs import whole
-from ..publish.privacy import public_place
 from ..sim.settings import Settings
 from .config import ConfigFile, parse_configured
 from .extras import require
@@ -45,6 +44,7 @@ def _export(given: Arguments) -> None:
     require("minari", "h5py")
     from ..policy.loading import load_policy
     from ..publish.exports.minari_dataset import MinariWriter
+    from ..publish.privacy import public_place
     from ..sim.evaluation import Evaluation
     from ..sim.source import Source
     from ..sim.transitions import Transitions, record, spaces_of

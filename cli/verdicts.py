@@ -9,7 +9,7 @@ from typing import get_args
 import pyarrow as pa
 
 from ..pipeline.cache import Cache
-from ..pipeline.gates import NEEDS_INGEST, ROUNDS, explain
+from ..pipeline.gates import NEEDS_INGEST, ROUNDS, explain, is_gated
 from ..pipeline.ledger import recorded_gates, recorded_seconds
 from ..pipeline.settings import Stage
 from ..pipeline.thresholds import Gates, meanings
@@ -83,7 +83,7 @@ def _verdict(clip: Clip, gates: Gates) -> str:
         return f"unfinished: as far as {clip.measurements['last_stage']}"
     if not clip.accepted:
         return f"rejected: {explain(clip, gates)}"
-    if clip.origin != "video":
+    if not is_gated(clip):
         return "kept"
     summary = (
         "kept: {path_m:.0f} m walked, {people_near:.0f} people near, scale from {scale_source} \xb1{scale_spread:.0%}"

@@ -3,17 +3,18 @@
 import hashlib
 import zlib
 from typing import Any, TypeVar
-from urllib.parse import unquote
+from urllib.parse import quote, unquote
 
 import msgspec
 import numpy as np
 
+from ..schemas import DatasetError
 from .sources import locate
 
 T = TypeVar("T")
 
 
-class CacheError(Exception):
+class CacheError(DatasetError):
     """The dataset's storage is full or out of reach, which is no fault of the clip in hand."""
 
 
@@ -31,7 +32,7 @@ class Cache:
     def get(self, shelf: str, key: str, kind: type[T]) -> T | None:
         """None if it is not there, or was cut short by a crash or a full disk."""
         try:
-            packed = zlib.decompress(self._files.cat_file(f"{self._root}/{shelf}/{key}"))
+            packed = zlib.decompress(self._files.cat_file(self._path(shelf, key)))
             return msgspec.msgpack.decode(packed, type=kind, dec_hook=_unpack_array)
         except (FileNotFoundError, zlib.error, msgspec.DecodeError):
             return None
@@ -42,9 +43,13 @@ class Cache:
         packed = zlib.compress(msgspec.msgpack.encode(value, enc_hook=_pack_array), 1)
         try:
             self._files.makedirs(f"{self._root}/{shelf}", exist_ok=True)
-            self._files.pipe_file(f"{self._root}/{shelf}/{key}", packed)
+            self._files.pipe_file(self._path(shelf, key), packed)
         except Exception as error:
             raise CacheError(f"{self._name} cannot be written: {error}") from error
+
+    def _path(self, shelf: str, key: str) -> str:
+        """A key may be a clip's id, which in somebody else's dataset may be any text."""
+        return f"{self._root}/{shelf}/{quote(key, safe='')}"
 
 
 def _pack_array(array: np.ndarray | np.generic) -> object:

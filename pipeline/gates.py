@@ -30,7 +30,9 @@ class Gate:
         if self.dense not in (None, measurements.get("depth_windows") is not None):
             return math.nan
         value = measurements.get(self.measurement)
-        return value if value is None or self.applies(measurements) else math.nan
+        if value is None or isinstance(value, str):
+            return None
+        return value if self.applies(measurements) else math.nan
 
     def fails(self, measurements: Mapping[str, Any], gates: Gates) -> bool:
         value, limit = self.reading(measurements), getattr(gates, self.threshold)
@@ -78,7 +80,8 @@ def failed_gates(measurements: Mapping[str, Any], gates: Gates) -> list[Gate] | 
 
 
 def is_gated(clip: Clip) -> bool:
-    return clip.origin == "video" and TOO_SHORT not in clip.reasons
+    """Whether ingest made it. A user's own episodes from video have none of the measurements that gates read."""
+    return clip.origin == "video" and TOO_SHORT not in clip.reasons and clip.measurements.get("last_stage") is not None
 
 
 def judge(clip: Clip, gates: Gates, has_episode: bool) -> Clip:

@@ -4,7 +4,7 @@ The catalogue is the only record. A clip is listed as soon as it is cut, as need
 doing what the catalogue still asks for.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from dataclasses import asdict, replace
 from typing import Any, get_args
 
@@ -12,7 +12,8 @@ import msgspec
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..schemas import DatasetWriter, Manifest
+from ..schemas import DatasetError, DatasetWriter, Manifest
+from ..schemas.manifest import MANIFEST
 from ..schemas.rows import Rows
 from .cache import Cache
 from .clips import Edits, cut_clips, find_shots, labelled
@@ -31,14 +32,19 @@ class SettingsError(Exception):
 
 
 def recorded_settings(manifest: Manifest) -> Settings:
-    known = Settings().flat()
-    return Settings().changed({name: value for name, value in manifest.settings.items() if name in known})
+    return _recorded(manifest, Settings().flat())
 
 
 def recorded_gates(manifest: Manifest) -> Gates:
     """The other settings are left unread: in a dataset of the user's own they may mean anything."""
-    known = asdict(Gates())
-    return Settings().changed({name: value for name, value in manifest.settings.items() if name in known}).gates
+    return _recorded(manifest, asdict(Gates())).gates
+
+
+def _recorded(manifest: Manifest, names: Container[str]) -> Settings:
+    try:
+        return Settings().changed({name: value for name, value in manifest.settings.items() if name in names})
+    except ValueError as error:
+        raise DatasetError(f"{MANIFEST}: has an impossible setting, {error}") from error
 
 
 def recorded_seconds(cache: Cache, clip_id: str) -> dict[str, float]:
@@ -54,7 +60,10 @@ def record_seconds(cache: Cache, clip_id: str, seconds: Mapping[str, float]) -> 
 
 def recorded_videos(manifest: Manifest) -> dict[str, Video]:
     """A dataset may have sources of other kinds too."""
-    return {key: msgspec.convert(each, Video) for key, each in manifest.sources.items() if "first_s" in each}
+    try:
+        return {key: msgspec.convert(each, Video) for key, each in manifest.sources.items() if "first_s" in each}
+    except msgspec.ValidationError as error:
+        raise DatasetError(f"{MANIFEST}: describes a video wrongly: {error}") from error
 
 
 def rejudge(writer: DatasetWriter, gates: Gates) -> None:

@@ -111,8 +111,8 @@ def open_file(location: str) -> IO[bytes]:
 
 def identify(location: str) -> str:
     """A hash of the file's size and of blocks spread through it, which takes no longer for a longer video."""
-    files, path = locate(location)
     try:
+        files, path = locate(location)
         if not (size := files.size(path)):
             raise SourceError(location, "the file is empty")
         digest = hashlib.sha256(size.to_bytes(8))
@@ -123,4 +123,6 @@ def identify(location: str) -> str:
         raise SourceError(location, "there is no such file") from error
     except OSError as error:
         raise SourceError(location, error.strerror or str(error)) from error
+    except (ValueError, ImportError) as error:  # no file can have that name, or fsspec lacks that protocol
+        raise SourceError(location, str(error)) from error
     return digest.hexdigest()[:16]

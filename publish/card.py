@@ -9,8 +9,7 @@ import pyarrow.compute as pc
 import yaml
 
 from ..schemas import FRAME_RATE_HZ, Manifest
-from ..schemas.catalogue import CATALOGUE
-from ..schemas.manifest import SHARDS, Release
+from ..schemas.manifest import CATALOGUE, SHARDS, Release
 from ..schemas.tables import PEOPLE, WALKER
 from .markdown import table, text
 

@@ -8,8 +8,7 @@ from typing import Protocol
 import pyarrow as pa
 
 from ..schemas import Dataset, DatasetError
-from ..schemas.catalogue import CATALOGUE
-from ..schemas.manifest import SHARDS, Checksum, ShardRecord
+from ..schemas.manifest import CATALOGUE, SHARDS, Checksum, ShardRecord
 from ..schemas.packing import PackedEpisode
 from ..schemas.repacking import is_full, shard_groups
 from ..schemas.shard import encode_shard, id_of

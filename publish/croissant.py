@@ -6,8 +6,7 @@ from typing import Any
 import pyarrow as pa
 
 from ..schemas import Manifest
-from ..schemas.catalogue import CATALOGUE
-from ..schemas.manifest import Release
+from ..schemas.manifest import CATALOGUE, Release
 from ..schemas.tables import PEOPLE, SCHEMAS, WALKER
 from .card import shard_paths, summary
 

@@ -11,9 +11,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..schemas import Dataset, Manifest, RefusedError
-from ..schemas.catalogue import CATALOGUE, encode_catalogue
+from ..schemas.catalogue import encode_catalogue
 from ..schemas.folder import Location
-from ..schemas.manifest import MANIFEST, MOST_RELEASES, Checksum, Release
+from ..schemas.manifest import CATALOGUE, MANIFEST, MOST_RELEASES, Checksum, Release
 from ..schemas.versions import CARD, CROISSANT, split_number
 from .card import data_card
 from .compaction import Progress, Receiver, send_episodes

@@ -1,17 +1,16 @@
 """clips.parquet: clips to and from one flat table."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from .clip import COLUMNS, Clip
+from .clip import COLUMNS, Clip, Origin
 from .episode import Episode
-
-CATALOGUE = "clips.parquet"
+from .errors import DatasetError
 
 SCHEMA = pa.schema(
     {
@@ -35,6 +34,8 @@ SCHEMA = pa.schema(
     }
 )
 
+MAX_CELLS = 250_000_000  # rows times columns: some twenty thousand hours of video
+_OPTIONAL = ("city", "licence", "shard", "digest")
 _ORDER = ["source", "start_s", "clip_id"]
 
 
@@ -73,6 +74,8 @@ def with_changes(table: pa.Table, changes: Mapping[str, Clip | None]) -> pa.Tabl
 
 
 def encode_catalogue(table: pa.Table) -> bytes:
+    if len(table) * table.num_columns > MAX_CELLS:
+        raise DatasetError(f"{len(table):,} clips are too many for one dataset, whose limit is {MAX_CELLS:,} values")
     sink = pa.BufferOutputStream()
     # Measured numbers seldom repeat, and looking for repeats would take most of the time.
     texts = [column.name for column in table.schema if column.type == pa.string()]
@@ -81,14 +84,44 @@ def encode_catalogue(table: pa.Table) -> bytes:
 
 
 def decode_catalogue(content: bytes) -> pa.Table:
-    """The table, checked to have the fixed columns and no clip twice."""
+    """The table, or a ValueError if it is not one that a writer could have made."""
     # pq.read_table would import pandas, which takes longer than all the rest of `footfall ls`.
+    file = pq.ParquetFile(pa.BufferReader(content))
+    groups = [file.metadata.row_group(index) for index in range(file.num_row_groups)]
+    cells = sum(max(each.num_rows, each.column(at).num_values) for each in groups for at in range(each.num_columns))
+    if cells > MAX_CELLS:
+        raise ValueError(f"claims {cells:,} values; the limit is {MAX_CELLS:,}")
     # No threads: one that lets go of Python's bytes while the interpreter exits aborts the process.
-    table = pq.ParquetFile(pa.BufferReader(content)).read(use_threads=False)
+    table = file.read(use_threads=False)
+    table.validate(full=True)
+    _check_columns(table)
+    _check_rows(table)
+    return table
+
+
+def _check_columns(table: pa.Table) -> None:
+    if len(set(table.column_names)) < table.num_columns:
+        raise ValueError("has two columns of one name")
     for column in SCHEMA:
         if column.name not in table.column_names or table.schema.field(column.name).type != column.type:
             raise ValueError(f"has no column {column.name} of type {column.type}")
+        if column.name not in _OPTIONAL and table[column.name].null_count:
+            raise ValueError(f"has a null in the column {column.name}")
+    for column in table.schema:
+        if column.name not in COLUMNS and column.type not in (pa.float64(), pa.string()):
+            raise ValueError(f"has the measurement {column.name} as {column.type}, not as double or string")
+
+
+def _check_rows(table: pa.Table) -> None:
     ids, counts = pc.value_counts(table["clip_id"]).flatten()
     if len(ids) < len(table):
         raise ValueError(f"lists clip {ids[pc.index(counts, pc.max(counts)).as_py()]} twice")
-    return table
+    has_reasons = pc.cast(pc.list_value_length(table["reasons"]), pa.bool_())
+    if pc.any(pc.equal(table["accepted"], has_reasons)).as_py() or pc.list_flatten(table["reasons"]).null_count:
+        raise ValueError("has a clip whose verdict does not fit its reasons")
+    start, end = table["start_s"], table["end_s"]
+    spans = (pc.equal(pc.abs(start), start), pc.less_equal(start, end), pc.is_finite(end))
+    if not all(pc.all(each, min_count=0).as_py() for each in spans):
+        raise ValueError("has a clip whose start_s is not between 0 and a finite end_s")
+    if unknown := set(pc.unique(table["origin"]).to_pylist()).difference(get_args(Origin)):
+        raise ValueError(f"has the unknown origin {min(unknown)!r}")

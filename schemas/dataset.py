@@ -2,17 +2,16 @@
 
 from collections.abc import Iterator, Mapping
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from .catalogue import CATALOGUE
 from .clip import Clip
 from .episode import Episode
 from .folder import Location
-from .manifest import SHARDS, read_checked
-from .rows import Rows
-from .shard import Shard
-from .snapshot import read_snapshot
+from .manifest import CATALOGUE, SHARDS, read_checked
 from .versions import open_folder
+
+if TYPE_CHECKING:
+    from .shard import Shard
 
 
 def open_dataset(path: Location) -> "Dataset":
@@ -32,6 +31,9 @@ class Dataset(Mapping[str, Episode]):
     """
 
     def __init__(self, path: Location) -> None:
+        from .rows import Rows
+        from .snapshot import read_snapshot
+
         self._folder = open_folder(path)
         self.path = self._folder.path
         self.manifest, self.catalogue = read_snapshot(self._folder)
@@ -46,8 +48,10 @@ class Dataset(Mapping[str, Episode]):
         for row in sorted(rows, key=lambda row: (shards[row] or "", clip_ids[row])):
             yield self[clip_ids[row]]
 
-    def shard(self, shard_id: str) -> Shard:
+    def shard(self, shard_id: str) -> "Shard":
         """One of the manifest's shards. The last one is kept."""
+        from .shard import Shard
+
         shard = self._last_shard
         if shard is None or shard.id != shard_id:
             shard = self._last_shard = Shard(self._folder, shard_id, self.manifest.shards[shard_id])

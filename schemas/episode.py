@@ -14,6 +14,8 @@ from .arrays import freeze_field
 from .ground_map import GroundMap
 
 FRAME_RATE_HZ = 10
+MAX_FRAMES = 1_000_000
+MAX_PEOPLE_ROWS = 10_000_000
 START_TOLERANCE = 0.05
 """How far the walker's first pose may be from the origin, in metres and in radians."""
 
@@ -40,6 +42,8 @@ class Walker:
         times = freeze_field(self, "source_time_s", np.float64, (None,))
         freeze_field(self, "xy", np.float64, (len(times), 2))
         freeze_field(self, "yaw", np.float64, (len(times),))
+        if len(times) > MAX_FRAMES:
+            raise ValueError(f"Walker has {len(times):,} frames; the limit is {MAX_FRAMES:,}")
         if (np.diff(times) < 0).any():
             raise ValueError("Walker.source_time_s must not decrease")
         if self.world_from_camera is not None:
@@ -77,7 +81,8 @@ class People:
 
     def __post_init__(self) -> None:
         frame = freeze_field(self, "frame", np.int32, (None,))
-        rows = len(frame)
+        if (rows := len(frame)) > MAX_PEOPLE_ROWS:
+            raise ValueError(f"People has {rows:,} rows; the limit is {MAX_PEOPLE_ROWS:,}")
         defaults = {"observed": np.ones(rows, bool), "box": np.full((rows, 4), np.nan), "rider": np.zeros(rows, bool)}
         for name, default in defaults.items():
             if getattr(self, name) is None:

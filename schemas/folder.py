@@ -5,13 +5,12 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
-
-from fsspec import AbstractFileSystem
-from fsspec.config import conf
-from fsspec.core import split_protocol, url_to_fs
-from fsspec.implementations.local import LocalFileSystem
+from typing import TYPE_CHECKING
 
 from .errors import DatasetError
+
+if TYPE_CHECKING:
+    from fsspec import AbstractFileSystem
 
 Location = str | os.PathLike[str]
 
@@ -28,6 +27,8 @@ class Folder:
     """Whole-file reads and all-or-nothing writes, by names relative to the dataset."""
 
     def __init__(self, location: Location, *, retry: bool = True) -> None:
+        from fsspec.implementations.local import LocalFileSystem
+
         self.location = os.fspath(location)
         try:
             self._fs, self._root = _connect(self.location, retry)
@@ -43,6 +44,8 @@ class Folder:
     def read(self, name: str) -> bytes | None:
         """A file's content; None if it does not exist."""
         with self.blaming(name, _STORAGE_ERROR):
+            if self.local is not None and (path := self.local / name).exists() and not path.is_file():
+                raise OSError("is not a plain file")  # a link to a device, or a pipe, may have no end
             try:
                 return self._fs.cat_file(_join(self._root, name))
             except FileNotFoundError:
@@ -116,11 +119,14 @@ class Folder:
         try:
             yield
         except kinds as error:
-            cause = f"has no entry {error}" if isinstance(error, KeyError) else str(error)
+            cause = f"has no entry {error}" if isinstance(error, KeyError) else str(error) or repr(error)
             raise self.error(name, cause) from error
 
 
-def _connect(location: str, retry: bool) -> tuple[AbstractFileSystem, str]:
+def _connect(location: str, retry: bool) -> tuple["AbstractFileSystem", str]:
+    from fsspec.config import conf
+    from fsspec.core import split_protocol, url_to_fs
+
     if split_protocol(location)[0] not in ("s3", "s3a"):
         return url_to_fs(location)
     attempts = int(os.environ.get("AWS_MAX_ATTEMPTS", S3_ATTEMPTS)) if retry else 1

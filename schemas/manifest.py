@@ -13,6 +13,7 @@ from .folder import Folder
 FORMAT = "footfall"
 FORMAT_VERSION = 1
 MANIFEST = "dataset.json"
+CATALOGUE = "clips.parquet"
 SHARDS = "shards"
 SHARD_ID = re.compile(r"[0-9a-f]{16}")
 MOST_RELEASES = 10_000
@@ -26,6 +27,10 @@ class Checksum:
 
     size: int
     sha256: str
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.size, int) or not isinstance(self.sha256, str):
+            raise ValueError("has a checksum that is not a size and a hash")
 
     @classmethod
     def of(cls, content: bytes) -> Self:
@@ -104,7 +109,7 @@ def decode_manifest(folder: Folder, content: bytes) -> Manifest:
     if not isinstance(body, dict) or body.get("format") != FORMAT:
         raise folder.error(MANIFEST, "does not describe a Footfall dataset")
 
-    with folder.blaming(MANIFEST, KeyError, TypeError, AttributeError, ValueError):
+    with folder.blaming(MANIFEST, KeyError, TypeError, AttributeError, ValueError, OverflowError):
         # The version comes first: a newer format may differ in anything else, even in how it is checksummed.
         if body["format_version"] > FORMAT_VERSION:
             raise ValueError(
@@ -114,8 +119,10 @@ def decode_manifest(folder: Folder, content: bytes) -> Manifest:
         shards = {shard_id: _shard_record(shard_id, entry) for shard_id, entry in body["shards"].items()}
         if body.pop("sha256") != _checksum(body):
             raise ValueError("is damaged or was edited: its content does not match its checksum")
-        catalogue = body["catalogue"] and Checksum(**body["catalogue"])
+        catalogue = None if body["catalogue"] is None else Checksum(**body["catalogue"])
         described = body["settings"], body["models"], body["sources"]
+        if not all(isinstance(each, dict) for each in (*described, *body["sources"].values())):
+            raise ValueError("has settings, models or sources that are not records")
         release = _release(body["release"]) if "release" in body else None
         return Manifest(body["format_version"], *described, catalogue, shards, release)
 

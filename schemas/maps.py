@@ -15,6 +15,7 @@ from .ground_map import CELL_M, MAX_CHANGES
 from .packing import PackedEpisode
 
 _DTYPES = {"runs": "int32", "values": "uint8"}
+_LONGEST = {"runs": 2**23 + MAX_CHANGES, "values": 2**27 + MAX_CHANGES}  # a shard all but full, and one episode more
 _CHUNKS = {"runs": (4, 2**14), "values": (2**17,)}
 
 
@@ -52,10 +53,13 @@ class MapReader:
         arrays = {name: zarr.open_array(store, path=name, mode="r", zarr_format=3) for name in _CHUNKS}
         self._arrays: Mapping[str, zarr.Array | np.ndarray] = arrays
         for name, array in arrays.items():
-            if array.chunks != _CHUNKS[name] or array.dtype != _DTYPES[name]:
+            if (array.chunks, array.shape[:-1], array.dtype) != (_CHUNKS[name], _CHUNKS[name][:-1], _DTYPES[name]):
                 raise ValueError(f"{name} is not {_DTYPES[name]} in chunks of {_CHUNKS[name]}")
 
     def preload(self) -> None:
+        for name, array in self._arrays.items():
+            if array.shape[-1] > _LONGEST[name]:
+                raise ValueError(f"{name} claims the impossible shape {array.shape}")
         self._arrays = {name: np.asarray(array[...]) for name, array in self._arrays.items()}
 
     def read(self, clip_id: str, name: str) -> np.ndarray:

@@ -2,10 +2,18 @@
 
 from collections.abc import Iterator
 
-from .catalogue import CATALOGUE
 from .errors import DatasetError
 from .folder import Folder
-from .manifest import MANIFEST, Checksum, Manifest, altered_manifest, damaged_files, mismatches, read_manifest
+from .manifest import (
+    CATALOGUE,
+    MANIFEST,
+    Checksum,
+    Manifest,
+    altered_manifest,
+    damaged_files,
+    mismatches,
+    read_manifest,
+)
 from .versions import VersionedFolder, archived
 
 

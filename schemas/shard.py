@@ -3,8 +3,6 @@
 from collections.abc import Iterable, Mapping
 from contextlib import AbstractContextManager
 
-import pyarrow as pa
-
 from .episode import Episode
 from .folder import Folder
 from .manifest import SHARDS, Checksum, ShardRecord, read_checked
@@ -13,7 +11,7 @@ from .tables import PEOPLE, WALKER, TableReader, encode_table
 
 MAPS = "maps.zarr"
 
-_DECODING_ERRORS = (ValueError, KeyError, TypeError, RuntimeError, OSError, pa.ArrowException)
+_DECODING_ERROR = Exception  # zarr does not check its metadata, and fails wherever a wrong value is first used
 
 
 def write_shard(folder: Folder, episodes: Iterable[PackedEpisode]) -> tuple[str, ShardRecord]:
@@ -95,4 +93,4 @@ class Shard:
             return Episode(packed.clip_id, walker, people, ground)
 
     def _blaming(self, name: str) -> AbstractContextManager[None]:
-        return self._folder.blaming(self.path(name), *_DECODING_ERRORS)
+        return self._folder.blaming(self.path(name), _DECODING_ERROR)

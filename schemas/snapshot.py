@@ -13,10 +13,10 @@ A reader takes whichever catalogue matches dataset.json. The next writer finishe
 
 import pyarrow as pa
 
-from .catalogue import CATALOGUE, SCHEMA, decode_catalogue
+from .catalogue import SCHEMA, decode_catalogue
 from .errors import DatasetError
 from .folder import PARTIAL_SUFFIX, Folder
-from .manifest import MANIFEST, SHARD_ID, SHARDS, Checksum, Manifest, read_checked, read_manifest
+from .manifest import CATALOGUE, MANIFEST, SHARD_ID, SHARDS, Checksum, Manifest, read_checked, read_manifest
 from .versions import archived
 
 PENDING = "clips.pending.parquet"

@@ -6,10 +6,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from .episode import MAX_FRAMES, MAX_PEOPLE_ROWS
 from .packing import CAMERA_COLUMNS, Columns
 
 WALKER = "walker.parquet"
 PEOPLE = "people.parquet"
+
+MAX_ROWS = {WALKER: MAX_FRAMES, PEOPLE: MAX_PEOPLE_ROWS}
 
 SCHEMAS = {
     WALKER: pa.schema(
@@ -58,9 +61,14 @@ class TableReader:
             raise ValueError(f"does not have the columns {', '.join(self._schema.names)} with their types")
         self.row_groups: dict[str, int] = {}
         for index in range(self._file.num_row_groups):
-            ids = self._file.metadata.row_group(index).column(0).statistics
+            group = self._file.metadata.row_group(index)
+            ids = group.column(0).statistics
             if ids is None or ids.min != ids.max or ids.min in self.row_groups:
                 raise ValueError("does not hold each clip in a row group of its own")
+            # A few bytes can stand for any number of equal rows, or for one box of any length.
+            values = max(group.column(column).num_values for column in range(group.num_columns))
+            if max(group.num_rows, values // 4) > MAX_ROWS[name]:
+                raise ValueError(f"gives clip {ids.min} more than the limit of {MAX_ROWS[name]:,} rows")
             self.row_groups[ids.min] = index
 
     def columns(self, clip_id: str) -> Columns:

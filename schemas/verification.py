@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import chain
 
-from .catalogue import CATALOGUE, episode_columns
+from .catalogue import episode_columns
 from .clip import Clip
 from .errors import DatasetError
 from .folder import Folder, Location
-from .manifest import MANIFEST, Manifest, ShardRecord, altered_manifest, damaged_files, read_manifest
+from .manifest import CATALOGUE, MANIFEST, Manifest, ShardRecord, altered_manifest, damaged_files, read_manifest
 from .release_checks import release_problems
 from .rows import Rows
 from .shard import Shard

@@ -8,10 +8,9 @@ import os
 import re
 from contextlib import suppress
 
-from .catalogue import CATALOGUE
 from .errors import DatasetError
 from .folder import Folder, Location
-from .manifest import MANIFEST, SHARDS
+from .manifest import CATALOGUE, MANIFEST, SHARDS
 
 VERSIONS = "versions"
 RETIRED = f"{VERSIONS}/{SHARDS}"

@@ -6,7 +6,6 @@ from io import BytesIO
 
 import numpy as np
 from PIL import Image
-from scipy import ndimage
 
 from ...schemas import CELL_M, Grid, GroundMap
 from ..sources import SourceError
@@ -41,6 +40,8 @@ class Walls:
 
 def read_walls(picture: str, homography: str, people_xy: np.ndarray) -> Walls:
     """Light pixels are walls, and metres = H (row, column, 1). Ground outside the picture is unseen."""
+    from scipy import ndimage  # slow to import, and most recordings have no walls
+
     is_wall, metres_from_pixel = _read_picture(picture), _read_homography(homography)
     low = np.floor((people_xy.min(axis=0) - MARGIN_M) / CELL_M).astype(int)
     shape = np.ceil((people_xy.max(axis=0) + MARGIN_M) / CELL_M).astype(int) - low

@@ -10,7 +10,7 @@ PASSING |= {"advance": 1.0, "camera_height_m": 1.5}
 
 
 def judged(measurements, has_episode=True, gates=Gates()):  # noqa: B008
-    return judge(Clip("clip", origin="video", measurements=measurements), gates, has_episode)
+    return judge(Clip("clip", origin="video", measurements=measurements | {"last_stage": "tracks"}), gates, has_episode)
 
 
 def test_no_threshold_is_left_unread():
