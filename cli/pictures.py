@@ -1,7 +1,6 @@
-"""`picture`, and the source videos that it and `view` show."""
+"""`picture`."""
 
 import re
-from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path, PurePath
 
@@ -10,11 +9,10 @@ from tyro.conf import Positional
 
 from ..pipeline.clips import ticks_of
 from ..pipeline.gates import explain
-from ..pipeline.ledger import recorded_gates, recorded_settings, recorded_videos
-from ..pipeline.sources import SourceError, Video, identify
-from ..report.films import Footage
-from ..report.index import Link
+from ..pipeline.ledger import recorded_gates
+from ..pipeline.sources import SourceError
 from ..schemas import Clip, Dataset, Episode, open_dataset
+from .footage import footage_reader
 from .terminal import UsageError, complain, parse, printable
 from .verdicts import named_clips
 
@@ -32,6 +30,8 @@ class Arguments:
     """The folder for the PNG files. They show faces."""
     frame: int | None = None
     """The frame to show. By default, the one with the most people near."""
+    fetch_videos: bool = False
+    """Also read source videos that are on other machines."""
 
 
 def picture(arguments: list[str]) -> int:
@@ -44,44 +44,6 @@ def picture(arguments: list[str]) -> int:
     return 0
 
 
-def link_videos(videos: Iterable[Video]) -> dict[str, Link]:
-    """Those that are on this machine, as they were ingested."""
-    links, lost = {}, []
-    for video in (video for video in videos if Path(video.location).is_absolute()):
-        try:
-            _check_unchanged(video)
-            links[video.source_id] = Link(Path(video.location).as_uri(), video.first_s, video.upright_size)
-        except SourceError as error:
-            lost.append(error)
-    if lost:
-        complain(f"showing no video for {lost[0]}" + f" (and for {len(lost) - 1:,} more sources)" * (len(lost) > 1))
-    return links
-
-
-def footage_reader(dataset: Dataset) -> Callable[[Clip], Footage]:
-    """Threads may share it. No network runs, so there are masks only while the cache has them."""
-    from ..pipeline.processor import Processor
-    from ..pipeline.results import Walkability
-
-    videos, processor = recorded_videos(dataset.manifest), Processor(dataset.path, recorded_settings(dataset.manifest))
-
-    def read(clip: Clip) -> Footage:
-        if (video := videos.get(clip.source_id)) is None:
-            raise SourceError(clip.source, "the dataset does not say where this video is")
-        _check_unchanged(video)
-        run = processor.open(video, clip)
-        frames = run.frames
-        masks = run.cached(Walkability) or Walkability(np.empty(0, int), frames.rgb[:0, ..., 0])
-        return Footage(frames.rgb, frames.window.source_boxes(np.array([0, 0, *frames.size])), masks.frame, masks.score)
-
-    return read
-
-
-def _check_unchanged(video: Video) -> None:
-    if identify(video.location) != video.source_id:
-        raise SourceError(video.location, "it is no longer the video that was ingested")
-
-
 def _draw(dataset: Dataset, clip: Clip, given: Arguments) -> Path:
     from ..report.picture import draw_picture
 
@@ -91,7 +53,7 @@ def _draw(dataset: Dataset, clip: Clip, given: Arguments) -> Path:
         raise UsageError(f"clip {clip.clip_id} has frames 0 to {frames - 1}, not {frame}")
     if clip.origin == "video":
         try:
-            footage = footage_reader(dataset)(clip)
+            footage = footage_reader(dataset, given.fetch_videos)(clip)
             frame = min(footage.masked.tolist(), key=lambda masked: abs(masked - frame), default=frame)
         except SourceError as error:
             complain(f"drawing no frame: {error}")

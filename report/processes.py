@@ -7,6 +7,7 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from typing import TypeVar
+from unittest import mock
 
 MOST_PROCESSES = 8  # each holds a shard
 
@@ -20,7 +21,12 @@ def in_processes(work: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
         yield from map(work, items)
         return
     count = min(os.cpu_count() or 1, MOST_PROCESSES)
-    with ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), _follow_parent) as pool:
+    with (
+        mock.patch.dict(
+            os.environ, PYTHONSAFEPATH="1"
+        ),  # or they import from the current folder, which may be anybody's
+        ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), _follow_parent) as pool,
+    ):
         yield from pool.map(work, items)
 
 

@@ -3,18 +3,34 @@
 import logging
 import os
 import secrets
+import sys
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
+from pathlib import Path
 from typing import Any
 from unittest import mock
 
 import ray
 from ray._private.node import Node
+from ray.job_config import JobConfig
 
 from .environment import NO_REPORTS
 from .job import ResourceError
 
 OBJECT_STORE_BYTES = 2**28  # only episodes pass through it
+
+
+class _DriversPath(JobConfig):
+    """Ray has workers import from the current folder, which may be somebody else's dataset. This lets them only if the
+    driver does so too.
+    """
+
+    _py_driver_sys_path: list[str]
+
+    def _serialize(self) -> bytes:
+        own = [Path(folder).absolute() for folder in sys.path]
+        self._py_driver_sys_path = [folder for folder in self._py_driver_sys_path if Path(folder) in own]
+        return super()._serialize()
 
 
 def without_api_server() -> AbstractContextManager[object]:
@@ -24,7 +40,7 @@ def without_api_server() -> AbstractContextManager[object]:
 
 @contextmanager
 def running_ray(address: str | None) -> Iterator[None]:
-    quietly: dict[str, Any] = {"logging_level": logging.ERROR, "log_to_driver": False}
+    quietly: dict[str, Any] = {"logging_level": logging.ERROR, "log_to_driver": False, "job_config": _DriversPath()}
     if address:
         try:
             ray.init(address, runtime_env={"env_vars": NO_REPORTS}, **quietly)
@@ -33,7 +49,11 @@ def running_ray(address: str | None) -> Iterator[None]:
     else:
         # Without a token in the environment, Ray would write one into the user's home.
         os.environ.setdefault("RAY_AUTH_TOKEN", secrets.token_hex(32))
-        with without_api_server():
+        # Nothing scales a private Ray and nobody follows its logs, and each of those watchers takes half a second.
+        with (
+            without_api_server(),
+            mock.patch.multiple(Node, start_monitor=mock.DEFAULT, start_log_monitor=mock.DEFAULT),
+        ):
             ray.init("local", include_dashboard=False, object_store_memory=OBJECT_STORE_BYTES, **quietly)
     try:
         yield

@@ -19,9 +19,10 @@ EIGHT = ("--clip-seconds", "8")
 
 @pytest.fixture(scope="module")
 def first_run(footfall, walk, tmp_path_factory):
-    """Under strace, if there is one, and with an empty home."""
+    """Under strace, if there is one, with an empty home, and in a folder where somebody has left a cv2.py."""
     folder = tmp_path_factory.mktemp("first")
     (folder / "home").mkdir()
+    (folder / "cv2.py").write_text("raise SystemExit('a worker ran code from the current folder')")
     from huggingface_hub import constants
 
     from footfall.pipeline.recipe import fetch_weights
@@ -39,6 +40,7 @@ def first_run(footfall, walk, tmp_path_factory):
         *EIGHT,
         prefix=trace * bool(shutil.which("strace")),
         env=environment,
+        cwd=folder,
     )
     return folder, done.stdout
 
