@@ -11,7 +11,7 @@ from tyro.conf import Positional
 from ..schemas import Dataset, open_dataset
 from ..sim.settings import Settings
 from .config import ConfigFile, parse_configured
-from .terminal import UsageError, complain, print_table, printable
+from .terminal import complain, prepare_output, print_table, printable
 
 EVALUATION = Settings(starts="evaluation")
 
@@ -63,7 +63,8 @@ def _evaluate(given: Arguments) -> dict[str, Any]:
     def evaluation_of(policy: str) -> Evaluation:
         return Evaluation(*load_policy(policy, given.settings), given.seed, given.envs)
 
-    _check_outputs(given)
+    prepare_output("--video", given.video, ".mp4")
+    prepare_output("--out", given.out)
     evaluation, dataset = evaluation_of(given.policy), open_dataset(given.dataset)
     split = given.split or ("all" if given.clip else default_split(dataset))
     source = Source(dataset, split).only(given.clip) if given.clip else Source(dataset, split)
@@ -88,16 +89,6 @@ def _evaluate(given: Arguments) -> dict[str, Any]:
         report["filmed"] = min(played, key=lambda row: row["outcome"] == "success")["clip_id"]
         film_rollout(given.video, evaluation, source, report["filmed"])
     return report
-
-
-def _check_outputs(given: Arguments) -> None:
-    """Before the work, which may be long."""
-    if given.video and given.video.suffix.lower() != ".mp4":
-        raise UsageError(f"--video must end in .mp4, but is {given.video}")
-    for path in filter(None, (given.out, given.video)):
-        if path.is_dir():
-            raise UsageError(f"{path} is a folder: name a file")
-        path.parent.mkdir(parents=True, exist_ok=True)
 
 
 def default_split(dataset: Dataset) -> str:

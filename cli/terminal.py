@@ -3,6 +3,7 @@
 import re
 import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -20,6 +21,17 @@ def parse(arguments_class: Callable[..., T], name: str, arguments: list[str]) ->
         return tyro.cli(arguments_class, prog=f"footfall {name}", args=arguments, config=options)
     except ValueError as error:  # from a dataclass that checks its own fields
         raise UsageError(str(error)) from error
+
+
+def prepare_output(flag: str, path: Path | None, suffix: str = "") -> None:
+    """Check the name of a file that is to be written, and make its folder, before work that may be long."""
+    if path is None:
+        return
+    if path.is_dir():
+        raise UsageError(f"{path} is a folder: name a file")
+    if suffix and path.suffix.lower() != suffix:
+        raise UsageError(f"{flag} must end in {suffix}, but is {path}")
+    path.parent.mkdir(parents=True, exist_ok=True)
 
 
 def list_choices(usage: str, summaries: Mapping[str, str], given: str) -> int:
