@@ -12,7 +12,7 @@ from tyro.conf import Positional
 
 from .terminal import UsageError, parse, print_table
 
-OWN_COMMANDS = ("simulator", "paper", "training", "ablations", "publish")
+OWN_COMMANDS = ("simulator", "paper", "training", "ablations", "publish", "transfer", "navigator")
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,10 @@ class Sample:
 
 @dataclass(frozen=True)
 class Bench:
-    """Measure ingest. Each of `bench simulator`, `paper`, `training`, `ablations` and `publish` has its own --help."""
+    """Measure ingest.
+
+    Each of `bench simulator`, `paper`, `training`, `ablations`, `publish`, `transfer` and `navigator` has a --help.
+    """
 
     what: Positional[Literal["all", "accuracy", "speed", "scale"]] = "all"
     """all is accuracy and speed. scale runs the driver and Ray with stages that only wait."""

@@ -103,17 +103,8 @@ def _print_report(report: dict[str, Any]) -> None:
     causes = ", ".join(f"{count} {cause}" for cause, count in report["left_out_causes"].items())
     print(f"{report['episodes']:,} episodes of the split {printable(report['split'])}", end="")
     print(f"; {report['left_out']:,} more left out ({causes})\n" if causes else "\n")
-    print_table(
-        ("metric", "value [95% interval]"), [(name, with_interval(report, name)) for name in report["intervals"]]
-    )
-    columns = ("success", "person_collision", "static_collision", "timeout")
-    for grouping, title in (("by_origin", "origin"), ("by_density", "people near"), ("by_goal", "goal")):
-        print()
-        groups = report[grouping].items()
-        rows = [
-            (label, group["episodes"], *(with_interval(group, name) for name in columns)) for label, group in groups
-        ]
-        print_table((title, "episodes", *columns), rows)
+    print_metrics(report)
+    print_groups(report, {"by_origin": "origin", "by_density": "people near", "by_goal": "goal"})
     if against := report.get("against"):
         print(
             f"\nAgainst {printable(against['policy'])}, on {against['episodes']:,} episodes: "
@@ -123,6 +114,23 @@ def _print_report(report: dict[str, Any]) -> None:
         print_table(("metric", "difference"), [(name, with_interval(against, name)) for name in against["intervals"]])
     if "filmed" in report:
         print(f"\nFilmed {printable(report['filmed'])}")
+
+
+def print_metrics(report: dict[str, Any]) -> None:
+    print_table(
+        ("metric", "value [95% interval]"), [(name, with_interval(report, name)) for name in report["intervals"]]
+    )
+
+
+def print_groups(report: dict[str, Any], titles: dict[str, str]) -> None:
+    columns = ("success", "person_collision", "static_collision", "timeout")
+    for grouping, title in titles.items():
+        print()
+        groups = report[grouping].items()
+        rows = [
+            (label, group["episodes"], *(with_interval(group, name) for name in columns)) for label, group in groups
+        ]
+        print_table((title, "episodes", *columns), rows)
 
 
 def with_interval(metrics: dict[str, Any], name: str) -> str:

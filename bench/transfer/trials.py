@@ -1,0 +1,94 @@
+"""A policy, inside a Navigator, through the scenarios."""
+
+import math
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from functools import cache, partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ...policy.loading import load_policy
+from ...report.processes import in_processes
+from ...robot.command import Stop
+from ...robot.navigator import Navigator
+from ...robot.pilot import Policy
+from ...robot.settings import NavigatorSettings
+from ...sim.errors import ActionError, SetupError
+from ...sim.metrics import flattened, mean_of, rate_of
+from ...sim.results import OUTCOMES
+from ...sim.settings import PERSONAL_M, STEP_S, Settings
+from .scenarios import CROWDS, Scenario, draw_scenario
+from .world import World
+
+BATCH = 8  # scenarios that a process takes at a time
+
+Row = dict[str, Any]
+
+
+def run_trials(name: str, settings: NavigatorSettings, seed: int, count: int, own_lidar: bool) -> Iterator[Row]:
+    """A row for each of the first scenarios of a seed, in order, played on every core."""
+    navigator_for(policy_for(name, settings), settings).close()  # so that what is wrong is said once, and at once
+    batches = [range(count)[start : start + BATCH] for start in range(0, count, BATCH)]
+    for rows in in_processes(partial(_play_batch, name, settings, seed, own_lidar), batches):
+        yield from rows
+
+
+@cache
+def policy_for(name: str, robot: NavigatorSettings) -> Policy:
+    """A baseline is told the robot's size and limits."""
+    own = ("length_m", "width_m", "max_speed_mps", "max_turn_radps")
+    policy, needs = load_policy(name, Settings(starts="evaluation", **{each: getattr(robot, each) for each in own}))
+    if needs.motion == "walker":
+        raise SetupError("walker follows a recording, and these scenarios have none")
+    return policy
+
+
+def navigator_for(policy: Policy, settings: NavigatorSettings) -> Navigator:
+    try:
+        return Navigator(policy, settings)
+    except ValueError as error:
+        raise ActionError(str(error)) from error
+
+
+def play(policy: Policy, settings: NavigatorSettings, scenario: Scenario, own_lidar: bool = False) -> Row:
+    outcome, path_m, near_steps, held_steps = None, 0.0, 0, 0
+    with navigator_for(policy, settings) as navigator, closing(World(scenario, settings, own_lidar)) as world:
+        navigator.go_to(*scenario.goal)
+        while outcome is None:
+            for message in world.messages():
+                navigator.receive(message)
+            command, before = navigator.step(world.time_s), world.pose[:2]
+            if command.stop == Stop.POLICY_FAILED:
+                raise ActionError(command.why)
+            outcome = world.step(command.v, command.omega)
+            path_m += math.dist(before, world.pose[:2])
+            near_steps += bool((np.hypot(*(world.people[:, :2] - world.pose[:2]).T) < PERSONAL_M).any())
+            held_steps += command.held_back is not None
+    return {
+        **{"scenario": scenario.index, "street": scenario.street_name, "encounter": scenario.encounter},
+        **{"crowd": scenario.crowd, "people": len(scenario.people), "outcome": outcome, "time_s": world.time_s},
+        **{"path_m": path_m, "personal_s": near_steps * STEP_S, "held_back_s": held_steps * STEP_S},
+    }
+
+
+def summarise(rows: Sequence[Row]) -> dict[str, Any]:
+    """Rates are fractions, with Wilson's intervals, as those of `eval` are."""
+    table = pd.DataFrame(rows).astype({"crowd": pd.CategoricalDtype(list(CROWDS))})
+    groups = {name: table.groupby(name, observed=True) for name in ("crowd", "street", "encounter")}
+    parts = {f"by_{name}": {label: _metrics(part) for label, part in each} for name, each in groups.items()}
+    return _metrics(table) | parts
+
+
+def _metrics(table: pd.DataFrame) -> dict[str, Any]:
+    estimates = {outcome: rate_of(table.outcome == outcome) for outcome in OUTCOMES} | {
+        "time_to_goal_s": mean_of(table.time_s[table.outcome == "success"], 0),
+        "speed_mps": mean_of(table.path_m / table.time_s, 0),
+        **{name: mean_of(table[name], 0) for name in ("personal_s", "held_back_s")},
+    }
+    return {"episodes": len(table), **flattened(estimates)}
+
+
+def _play_batch(name: str, settings: NavigatorSettings, seed: int, own_lidar: bool, indices: range) -> list[Row]:
+    return [play(policy_for(name, settings), settings, draw_scenario(seed, index), own_lidar) for index in indices]
