@@ -7,10 +7,10 @@ import numpy as np
 
 from ..state.compiled import Record, rule
 from ..state.footprint import nearest_person, underfoot
-from .settings import INTIMATE_M, PERSONAL_M
+from .rewards import NAMES, pay_terms
 from .world import Outcome, World, crowd_of, ground_of, robot_pose
 
-REWARD_TERMS = ("goal", "collision", "progress", "step", "reverse", "swerve", "proxemics", "unseen")
+REWARD_TERMS = ("goal", "collision", "progress", "step", "reverse", "swerve", *NAMES)
 
 
 class Verdicts(NamedTuple):
@@ -34,7 +34,7 @@ def judge(env: int, world: World, out: Verdicts) -> None:
     progress_m = robot.goal_m - goal_m
     robot.goal_m, robot.nearest_m = goal_m, contact.nearest_m
 
-    outcome, terms = Outcome.RUNNING.value, (0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0)
+    outcome, terms = Outcome.RUNNING.value, (0.0, 0.0, 0.0, 0.0, 0.0, 0.0)
     if robot.step > 0:
         outcome = outcome_of(contact, goal_m <= settings.goal_radius_m, robot.step >= task.steps)
         terms = reward_terms(settings, robot, outcome, contact, progress_m)
@@ -42,6 +42,8 @@ def judge(env: int, world: World, out: Verdicts) -> None:
     for index in range(len(terms)):
         out.reward_terms[env, index] = terms[index]
         reward += terms[index]
+    under_way = robot.step > 0 and outcome != Outcome.SUCCESS.value and not (contact.person or contact.static)
+    reward += pay_terms(settings, robot, contact, under_way, out.reward_terms[env], len(terms))
     out.outcome[env], out.reward[env] = outcome, reward
 
 
@@ -68,13 +70,12 @@ def outcome_of(contact: Contact, arrived: bool, out_of_time: bool) -> int:
 @rule
 def reward_terms(
     settings: Record, robot: Record, outcome: int, contact: Contact, progress_m: float
-) -> tuple[float, float, float, float, float, float, float, float]:
-    """In the order of REWARD_TERMS."""
+) -> tuple[float, float, float, float, float, float]:
+    """The paper's, in the order of REWARD_TERMS."""
     if outcome == Outcome.SUCCESS.value:
-        return settings.goal_reward, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0
+        return settings.goal_reward, 0.0, 0.0, 0.0, 0.0, 0.0
     if contact.person or contact.static:
-        return 0.0, -settings.collision_penalty, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0
-    intrusion = min(max((PERSONAL_M - contact.nearest_m) / (PERSONAL_M - INTIMATE_M), 0.0), 1.0)
+        return 0.0, -settings.collision_penalty, 0.0, 0.0, 0.0, 0.0
     return (
         0.0,
         0.0,
@@ -82,6 +83,4 @@ def reward_terms(
         -settings.step_penalty,
         -settings.reverse_penalty * max(-robot.last_v, 0.0),
         -settings.swerve_penalty * max(robot.swerve_radps - settings.free_swerve_radps, 0.0),
-        -settings.proxemics_penalty * intrusion,
-        -settings.unseen_penalty * contact.unseen_share,
     )
