@@ -2,14 +2,16 @@
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 import torch
-import transformers
 from torch.nn.functional import interpolate
 
 from .weights import Weights
+
+if TYPE_CHECKING:
+    from transformers import PreTrainedModel
 
 T = TypeVar("T")
 
@@ -38,10 +40,12 @@ class Runtime:
             return torch.cuda.is_bf16_supported(including_emulation=False)
         return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
-    def load(self, architecture: type[transformers.PreTrainedModel], weights: Weights) -> Any:
+    def load(self, architecture: type["PreTrainedModel"], weights: Weights) -> Any:
         """The pretrained model in float32, on the device."""
-        transformers.logging.set_verbosity_error()
-        transformers.logging.disable_progress_bar()
+        from transformers import logging
+
+        logging.set_verbosity_error()
+        logging.disable_progress_bar()
         model: torch.nn.Module = architecture.from_pretrained(weights.fetch(), use_safetensors=True)
         return model.eval().to(self.device)
 

@@ -3,9 +3,11 @@
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from numbers import Real
 from typing import Any
 
 from ..schemas import Clip
+from . import added_gates
 from .thresholds import Gates
 
 NEEDS_INGEST = "needs_ingest"  # nothing has rejected the clip, but it has not been through every stage
@@ -43,14 +45,19 @@ class Gate:
         return f"{self.measurement} {measurements[self.measurement]:.3g} {sign} {getattr(gates, self.threshold):g}"
 
 
+def _advances(measurements: Mapping[str, Any]) -> bool:
+    advance = measurements.get("advance")
+    return isinstance(advance, Real) and float(advance) >= STEADY_ADVANCE
+
+
 # A clip is rejected by the first round that it fails. What later rounds measure may then be an effect of that fault:
 # a tripod's path is nonsense, but that is not why it is of no use.
 ROUNDS = (
     (Gate("featureless", "min_texture"),),
     (Gate("camera_fixed", "min_picture_motion_deg_s"),),
     (
-        Gate("camera_does_not_travel", "min_passing_rate_hz", lambda found: found["advance"] < STEADY_ADVANCE),
-        Gate("aerial_or_distant", "min_passing_rate_hz", lambda found: found["advance"] >= STEADY_ADVANCE),
+        Gate("camera_does_not_travel", "min_passing_rate_hz", lambda found: not _advances(found)),
+        Gate("aerial_or_distant", "min_passing_rate_hz", _advances),
     ),
     (Gate("no_people", "min_people_glimpsed"),),
     (
@@ -60,12 +67,13 @@ ROUNDS = (
     ),
     (Gate("ground_not_seen", "min_ground_seen", dense=True),),
     (Gate("unsound_geometry", "max_height_spread"),),
-    (Gate("scale_disagrees", "max_scale_disagreement", lambda found: found["scale_people"] > 0, dense=True),),
+    (Gate("scale_disagrees", "max_scale_disagreement", lambda found: bool(found.get("scale_people")), dense=True),),
     (Gate("camera_too_low", "min_camera_height_m"), Gate("camera_too_high", "max_camera_height_m")),
     (Gate("too_fast", "max_top_speed_m_s"), Gate("camera_does_not_travel", "min_travel_m")),
     (Gate("ground_not_flat", "max_slope_deg"), Gate("ground_not_flat", "max_unevenness_m")),
     (Gate("ground_not_seen", "min_walker_mapped"), Gate("map_blocks_walker", "max_walker_blocked")),
     (Gate("nobody_near", "min_people_near"),),
+    *((Gate(reason, gate.THRESHOLD),) for reason, gate in added_gates.by_reason().items()),
 )
 
 

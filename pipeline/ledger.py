@@ -86,7 +86,10 @@ def unfinished(catalogue: pa.Table, until: Stage, keep_rejected: bool) -> pa.Tab
     behind = [stage for stage in get_args(Stage) if comes_after("tracks" if until == "gates" else until, stage)]
     verdict = pc.binary_join(catalogue["reasons"], "")
     wanted = pc.invert(pc.starts_with(verdict, TOO_SHORT)) if keep_rejected else pc.equal(verdict, NEEDS_INGEST)
-    return catalogue.filter(pc.and_(wanted, pc.is_in(catalogue["last_stage"], pa.array(behind, pa.string()))))
+    is_behind = pc.is_in(catalogue["last_stage"], pa.array(behind, pa.string()))
+    if until == "shards":  # a gate that was added since may ask more of a clip that has been through every stage
+        is_behind = pc.or_(is_behind, pc.equal(verdict, NEEDS_INGEST))
+    return catalogue.filter(pc.and_(wanted, is_behind))
 
 
 class Ledger:

@@ -3,6 +3,7 @@
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from ..perception import added_detectors
 from .recipe import Model, models_of
 from .settings import Settings
 
@@ -57,4 +58,4 @@ class Networks:
                 from ..perception.depth_anything import DepthAnything
 
                 return DepthAnything.load_apache(self._runtime, *files)
-        raise ValueError(f"there is no back end called {model.name}")
+        return added_detectors.module_of(model.name).load(self._runtime, *files)

@@ -22,7 +22,8 @@ from .recipe import VERSION
 from .results import Detections, Ground, Map, Measurements, Tracks
 from .settings import Settings, Stage, comes_after
 from .sources import Video
-from .steps import ClipRun
+from .steps import ClipRun, Step
+from .thresholds import ADDED
 from .video import Sampler
 
 
@@ -67,6 +68,8 @@ class Processor:
             began = perf_counter()
             measurements |= run.result(step.gives).measurements | {"last_stage": step.stage}
             seconds[step.stage] += perf_counter() - began
+        if not comes_after("tracks", until) and (keep_rejected or not failed_gates(measurements, gates)):
+            measurements |= {name[4:]: run.call(Step("gates", gate.measure)) for name, gate in ADDED.items()}
         record_seconds(self._cache, clip.clip_id, seconds)
 
         rejected, episode = failed_gates(measurements, gates), None

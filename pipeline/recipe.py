@@ -4,11 +4,13 @@ from dataclasses import asdict, dataclass, replace
 from importlib.util import find_spec
 from typing import Any
 
-from ..perception import DepthEstimator, GroundScorer, GroundSegmenter, PersonDetector, weights
+import msgspec
+
+from ..perception import DepthEstimator, GroundScorer, GroundSegmenter, PersonDetector, added_detectors, weights
 from ..perception.weights import Weights, WeightsError, WeightsFile
 from .cache import key_of
 from .settings import Settings, WeightsFiles
-from .thresholds import Gates
+from .thresholds import ADDED, Gates
 
 VERSION = 1  # raise it when a stage's code changes its results, so that no cache or dataset mixes old with new
 DA3_LIBRARIES = ("depth_anything_3", "addict", "einops", "omegaconf")
@@ -23,6 +25,12 @@ class Model:
     weights: tuple[Weights | WeightsFile, ...]
     libraries: tuple[str, ...] = ()  # those that only the paper profile installs
 
+    @property
+    def key(self) -> str:
+        """For the cache. An added detector may have the weights of another, or none."""
+        added = [self.name] if self.name in added_detectors.names() else []
+        return key_of(*(each.identity for each in self.weights), *added)
+
 
 def models_of(settings: Settings) -> dict[str, Model]:
     """By stage. Following corners takes no network."""
@@ -32,14 +40,16 @@ def models_of(settings: Settings) -> dict[str, Model]:
         each.or_file("--depth-weights", files.depth_weights) for each in (weights.DA3_NESTED, weights.DA3_BASE)
     )
     metric = weights.DA3_METRIC.or_file("--metric-weights", files.metric_weights)
-    models = (
+    models = [
         Model("detr", PersonDetector, (weights.DETR,)),
         Model("yolo11", PersonDetector, yolo, ("ultralytics",)),
         Model("da3-nested", DepthEstimator, (nested,), DA3_LIBRARIES),
         Model("da3-apache", DepthEstimator, (base, metric), DA3_LIBRARIES),
         Model("sam2", GroundSegmenter, (weights.SAM2,)),
         Model("sam-tp", GroundScorer, (weights.SAM_TP.at(files.sam_tp_weights),)),
-    )
+    ]
+    if (added := chosen.people_model) in added_detectors.names():
+        models.append(Model(added, PersonDetector, added_detectors.module_of(added).WEIGHTS))
     names = {"people": chosen.people_model, "geometry": chosen.geometry_model, "walkability": chosen.walkability_model}
     return {stage: model for stage, name in names.items() for model in models if model.name == name}
 
@@ -80,4 +90,6 @@ def describe_models(settings: Settings) -> dict[str, Any]:
 def recipe_of(settings: Settings) -> str:
     """Thresholds are no part of it: they only judge what was measured. Nor is where the weights lie."""
     essentials = replace(settings, gates=Gates(), weights=WeightsFiles()).resolved()
-    return key_of(VERSION, essentials, describe_models(settings))[:16]
+    built_in = {name: value for name, value in asdict(essentials.gates).items() if name not in ADDED}
+    gates: Any = msgspec.Raw(msgspec.json.encode(built_in))  # so that adding a gate leaves datasets their recipe
+    return key_of(VERSION, replace(essentials, gates=gates), describe_models(settings))[:16]

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar, get_args
 import msgspec
 from msgspec import Meta
 
+from ..perception import added_detectors
 from ..schemas import FRAME_RATE_HZ
 from .thresholds import Gates
 
@@ -17,8 +18,10 @@ T = TypeVar("T")
 # A setting that is None takes its profile's value. Steps are handed resolved settings, so they never meet a None.
 if TYPE_CHECKING:
     ByProfile = Annotated[T, "resolved"]
+    PeopleModel = str
 else:
     ByProfile = T | None
+    PeopleModel = Literal[("detr", "yolo11", *added_detectors.names())]
 BY_PROFILE: Any = None
 
 PROFILES: dict[str, dict[str, Any]] = {
@@ -53,7 +56,7 @@ def comes_after(stage: str, other: str) -> bool:
 
 @dataclass(frozen=True)
 class BackEnds:
-    people_model: ByProfile[Literal["detr", "yolo11"]] = BY_PROFILE
+    people_model: ByProfile[PeopleModel] = BY_PROFILE
     """What finds people. By default the profile's."""
     geometry_model: ByProfile[Literal["corners", "da3-nested", "da3-apache"]] = BY_PROFILE
     """What finds the camera: followed corners, or Depth Anything 3. By default the profile's."""

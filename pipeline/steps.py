@@ -100,13 +100,14 @@ class ClipRun:
     def result(self, kind: type[R]) -> R:
         if kind not in self._at_hand:
             result = self.cached(kind)
-            self._at_hand[kind] = result or self._compute(kind)
+            self._at_hand[kind] = result or self.call(self._steps[kind])
             if result is None:
                 self._cache.put(self._steps[kind].run.__name__, self._key(kind), self._at_hand[kind])
         return self._at_hand[kind]
 
-    def _compute(self, kind: type) -> Any:
-        return self._steps[kind].run(*map(self._argument, self._steps[kind].reads))
+    def call(self, step: Step) -> Any:
+        """Run it on what it reads, with no cache for its own result."""
+        return step.run(*map(self._argument, step.reads))
 
     def _argument(self, kind: type) -> object:
         if kind is Frames:
@@ -116,7 +117,7 @@ class ClipRun:
         if issubclass(kind, Result):
             return self.result(kind)
         if kind not in self._at_hand:
-            self._at_hand[kind] = self._compute(kind)
+            self._at_hand[kind] = self.call(self._steps[kind])
         return self._at_hand[kind]
 
     def _key(self, kind: type) -> str:
@@ -125,5 +126,5 @@ class ClipRun:
         if kind in self._steps:
             return key_of(VERSION, self._steps[kind].run.__name__, *map(self._key, self._steps[kind].reads))
         if kind in self._models:
-            return key_of(*(each.identity for each in self._models[kind].weights))
+            return self._models[kind].key
         return key_of(self._at_hand[kind])

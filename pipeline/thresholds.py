@@ -2,16 +2,25 @@
 
 import ast
 import inspect
-from dataclasses import dataclass, fields
-from typing import Annotated
+from dataclasses import dataclass, make_dataclass
+from typing import Annotated, Any
 
 from msgspec import Meta
+from typing_extensions import Doc
+
+from . import added_gates
 
 Threshold = Annotated[float, Meta(ge=0, le=1e9)]
+ADDED = {gate.THRESHOLD: gate for gate in added_gates.by_reason().values()}
+_Added: Any = make_dataclass(
+    "_Added",
+    [(name, Annotated[Threshold, Doc(gate.__doc__ or "")], gate.DEFAULT) for name, gate in ADDED.items()],
+    frozen=True,
+)
 
 
 @dataclass(frozen=True)
-class Gates:
+class Gates(_Added):
     min_texture: Threshold = 10
     """Corners that can be followed for half a second, in a usual frame."""
     min_picture_motion_deg_s: Threshold = 0.1
@@ -56,4 +65,5 @@ def meanings() -> dict[str, str]:
     """The docstring under each threshold, which Python keeps only in the source."""
     statements = ast.walk(ast.parse(inspect.getsource(Gates)))
     texts = [ast.literal_eval(each.value) for each in statements if isinstance(each, ast.Expr)]
-    return {field.name: text for field, text in zip(fields(Gates), texts, strict=True)}
+    own = dict(zip(inspect.get_annotations(Gates), texts, strict=True))
+    return own | {name: gate.__doc__ or "" for name, gate in ADDED.items()}

@@ -53,6 +53,8 @@ class Dataset(Mapping[str, Episode]):
         from .shard import Shard
 
         shard = self._last_shard
+        if shard_id not in self.manifest.shards:
+            raise self._folder.error(CATALOGUE, f"names the unknown shard {shard_id}")
         if shard is None or shard.id != shard_id:
             shard = self._last_shard = Shard(self._folder, shard_id, self.manifest.shards[shard_id])
         return shard

@@ -14,6 +14,8 @@ import pytest
 from footfall.bench.rendered import score_consistency, score_street
 from footfall.schemas import open_dataset
 
+from .examples import with_example
+
 EIGHT = ("--clip-seconds", "8")
 
 
@@ -173,6 +175,17 @@ def test_judging_again_needs_no_video_and_can_be_undone(footfall, walk, dataset)
     footfall("judge", dataset, "--max-top-speed-m-s", "3")
 
     assert json.loads(footfall("stats", dataset, "--json").stdout)["kept"] == 1
+
+
+def test_a_gate_is_one_file_and_can_be_applied_to_clips_that_are_already_made(footfall, walk, dataset, tmp_path):
+    environment, before = with_example(tmp_path, "too_dark"), cached(dataset)
+    assert "1 to finish" in footfall("judge", dataset, "--min-brightness", "250", env=environment).stdout
+
+    done = footfall("ingest", walk, "--out", dataset, *EIGHT, env=environment)
+
+    brightness = float(re.search(r"too_dark \(brightness ([\d.]+) < 250\)", done.stdout)[1])
+    assert brightness == pytest.approx(cv2.VideoCapture(str(walk)).read()[1].mean(), rel=0.15)
+    assert {path.parts[0] for path, _ in cached(dataset).items() - before.items()} == {"seconds"}
 
 
 def test_a_list_gives_its_labels_to_clips_that_are_already_made(footfall, walk, dataset, tmp_path):
