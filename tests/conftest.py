@@ -4,6 +4,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from filelock import FileLock
 from PIL import Image
 
 from footfall.bench.street import Street, write_video
@@ -36,9 +37,13 @@ def street():
 
 @pytest.fixture(scope="session")
 def walk(street, tmp_path_factory):
-    """Eight seconds of the rendered street."""
-    path = tmp_path_factory.mktemp("walk") / "walk.mp4"
-    write_video(street, path, seconds=8)
+    """Eight seconds of the rendered street. Processes that run the tests together render it once."""
+    own = tmp_path_factory.getbasetemp()
+    path = (own.parent if "PYTEST_XDIST_WORKER" in os.environ else own) / "walk" / "walk.mp4"
+    path.parent.mkdir(exist_ok=True)
+    with FileLock(path.parent.with_suffix(".lock")):
+        if not path.exists():
+            write_video(street, path, seconds=8)
     return path
 
 

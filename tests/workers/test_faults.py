@@ -12,7 +12,7 @@ from contextlib import suppress
 import psutil
 import pytest
 
-from footfall.schemas import open_dataset, verify
+from footfall.schemas import DatasetWriter, open_dataset, verify
 
 ROUNDS = int(os.environ.get("FOOTFALL_FAULT_ROUNDS", "4"))
 FLAGS = ("--clip-seconds", "4", "--keep-rejected", "--frame-pixels", str(320 * 180), "--detection-rate-hz", "2.5")
@@ -25,12 +25,17 @@ def content(path):
 
 
 @pytest.fixture(scope="module")
-def undisturbed(footfall, walk, tmp_path_factory):
+def undisturbed_run(footfall, walk, tmp_path_factory):
     """One worker on a private Ray, where the other runs have two on a cluster."""
     path = tmp_path_factory.mktemp("undisturbed")
     footfall("ingest", walk, "--out", path, "--workers", "1", *FLAGS)
     assert all(digest for _, digest, _ in content(path).values())
-    return content(path)
+    return path
+
+
+@pytest.fixture
+def undisturbed(undisturbed_run):
+    return content(undisturbed_run)
 
 
 def workers_of(node):
@@ -77,20 +82,26 @@ def test_no_clip_is_lost_or_doubled_whatever_is_killed(cluster, s3, footfall, wa
     assert content(dataset) == undisturbed
 
 
-def test_a_full_disk_stops_the_run_and_loses_nothing(footfall, walk, undisturbed, tmp_path):
+def test_a_full_disk_stops_the_run_and_loses_nothing(footfall, walk, undisturbed_run, undisturbed, tmp_path):
     disk = tmp_path / "disk"
     disk.mkdir()
     if (
         not shutil.which("mount")
-        or subprocess.run(["mount", "-t", "tmpfs", "-o", "size=64k", "tmpfs", disk]).returncode
+        or subprocess.run(["mount", "-t", "tmpfs", "-o", "size=32m", "tmpfs", disk]).returncode
     ):
         pytest.skip("a small disk can be mounted only by root")
     try:
+        # It fills late in the run: the networks' results are there, and the room that is left holds no map.
+        DatasetWriter(disk / "dataset").close()
+        last_steps = shutil.ignore_patterns("lift_masks", "fuse_map", "place_people", "track_people")
+        shutil.copytree(undisturbed_run / "cache", disk / "dataset/cache", ignore=last_steps)
+        (disk / "filler").write_bytes(bytes(shutil.disk_usage(disk).free - 40_000))
+
         stopped = footfall("ingest", walk, "--out", disk / "dataset", *FLAGS, status=1)
-        assert "No space left" in stopped.stderr
+        assert "cannot be written" in stopped.stderr and "No space left" in stopped.stderr
         assert not verify(disk / "dataset")
 
-        subprocess.run(["mount", "-o", "remount,size=64m", disk], check=True)
+        (disk / "filler").unlink()
         footfall("ingest", walk, "--out", disk / "dataset", *FLAGS)
         assert content(disk / "dataset") == undisturbed
     finally:

@@ -49,29 +49,23 @@ class Poisoned(Waiting):
         return super().process(video, clip, *rest)
 
 
-def test_workers_do_not_land_on_the_wrong_kind_of_node(cluster, tmp_path):
-    cluster.add_node(num_cpus=4)
+def test_workers_wait_for_no_node_that_is_not_coming_and_land_on_no_wrong_one(cluster, tmp_path_factory):
     cluster.add_node(num_cpus=4, num_gpus=2, resources={"accelerator_type:T4": 1})
+    for wanted, missing in (({"accelerator_type": "A100"}, "accelerator_type:A100"), ({"cpus_per_worker": 16}, "CPU")):
+        placement = Placement(address=cluster.address, node_wait_s=1, **wanted)
+        with pytest.raises(ResourceError, match=f"No node has enough {missing} "):
+            ingest(waiting_job(tmp_path_factory.mktemp("refused"), 1, 2, 0, placement), QUIET)
+
+    cluster.add_node(num_cpus=4)
     a100 = cluster.add_node(num_cpus=4, num_gpus=2, resources={"accelerator_type:A100": 1})
     placement = Placement(workers=4, address=cluster.address, gpus_per_worker=1, accelerator_type="A100")
-    job = replace(waiting_job(tmp_path, 1, 20, 0.05, placement), processor=partial(Telling, 0.05))
+    job = waiting_job(tmp_path_factory.mktemp("placed"), 1, 20, 0.05, placement)
 
-    rows = ingest(job, QUIET).catalogue.to_pandas()
+    rows = ingest(replace(job, processor=partial(Telling, 0.05)), QUIET).catalogue.to_pandas()
 
     assert rows.accepted.sum() == 20
     assert set(rows.node) == {a100.node_id}
     assert rows.announced.sum() >= 10, "a worker with a GPU should hear of its next clip in advance"
-
-
-@pytest.mark.parametrize(
-    ("wanted", "missing"), [({"accelerator_type": "A100"}, "accelerator_type:A100"), ({"cpus_per_worker": 16}, "CPU")]
-)
-def test_a_request_that_no_node_can_meet_does_not_hang(cluster, tmp_path, wanted, missing):
-    cluster.add_node(num_cpus=4, num_gpus=1, resources={"accelerator_type:T4": 1})
-    job = waiting_job(tmp_path, 1, 2, 0, Placement(address=cluster.address, node_wait_s=1, **wanted))
-
-    with pytest.raises(ResourceError, match=f"No node has enough {missing} "):
-        ingest(job, QUIET)
 
 
 def test_a_clip_that_kills_or_hangs_its_worker_takes_no_other_with_it(tmp_path, monkeypatch):
