@@ -15,6 +15,7 @@ from ..publish.exports.outputs import whole
 from ..robot.ros.reading import NONE, ChoiceError, Reading
 from ..robot.settings import NavigatorSettings, Sensor
 from .config import ConfigFile, parse_configured
+from .extras import require
 from .progress import with_progress
 from .terminal import UsageError, complain, print_table, printable
 
@@ -91,8 +92,15 @@ def _navigator(given: Arguments, recording: "Recording") -> "Navigator":
     from ..sim.settings import Settings
 
     limits = {name: getattr(given.robot, name) for name in ("length_m", "width_m", "max_speed_mps", "max_turn_radps")}
-    policy, detector = load_policy(given.policy, Settings(starts="evaluation", **limits))[0], None
+    try:
+        policy, detector = load_policy(given.policy, Settings(starts="evaluation", **limits))[0], None
+    except ModuleNotFoundError as error:
+        if error.name != "torch":
+            raise
+        how = f"footfall export {given.policy} --out policy.onnx"
+        raise UsageError(f"{given.policy} needs torch. Run `{how}` where that is, and give the file") from error
     if given.detector:
+        require("torchvision")  # so that the extra which has all of DETR's libraries is the one advised
         from ..perception.detr import Detr
         from ..perception.runtime import Runtime
 

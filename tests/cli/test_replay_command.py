@@ -17,6 +17,12 @@ from ..robot.onnx_models import small_model, written
 from .test_extras import link_install
 
 
+def replay_on_robot(folder, policy, out, prefix=()):
+    command = [*prefix, sys.executable, "-S", "-m", "footfall.cli", "replay", policy, "drive.bag", "--out", out]
+    environment = {"PATH": os.environ["PATH"], "PYTHONPATH": str(folder / "packages"), "HOME": str(folder / "home")}
+    return subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True, timeout=600)
+
+
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     """With a bag, a policy, and their replay by an install that has only the extra `robot`."""
@@ -26,9 +32,7 @@ def folder(tmp_path_factory):
     link_install(folder / "packages", "robot")
     (folder / "home").mkdir()
     trace = ["strace", "-f", "--seccomp-bpf", "-e", "trace=socket", "-o", "trace"] * bool(shutil.which("strace"))
-    command = [*trace, sys.executable, "-S", "-m", "footfall.cli", "replay", "policy.onnx", "drive.bag", "--out", "out"]
-    environment = {"PATH": os.environ["PATH"], "PYTHONPATH": str(folder / "packages"), "HOME": str(folder / "home")}
-    done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True, timeout=600)
+    done = replay_on_robot(folder, "policy.onnx", "out", trace)
     assert (done.returncode, done.stderr) == (0, "")
     return folder
 
@@ -65,6 +69,11 @@ def test_it_opens_no_socket_and_leaves_home_alone(folder):
     if not (folder / "trace").exists():
         pytest.skip("strace is not installed")
     assert "AF_INET" not in (folder / "trace").read_text()
+
+
+def test_without_torch_a_trained_policy_must_be_exported_first(folder):
+    done = replay_on_robot(folder, "pretrained", "other")
+    assert done.returncode == 2 and "footfall export pretrained" in done.stderr
 
 
 def test_a_cut_bag_gives_the_same_commands_as_far_as_it_goes_and_fails(folder, tmp_path, capsys):
