@@ -18,6 +18,9 @@ from .sources import SourceError, open_file
 
 # FFmpeg would also open text as a film of a terminal, and follow a playlist to other files and hosts.
 CONTAINERS = "mov,matroska,avi,mpegts,mpeg,flv,asf,mxf,ogg"
+MOST_PIXELS = 8192 * 8192
+# FFmpeg decodes as it opens a file, and a stream may change its size later. It counts the padding of rows too.
+DECODING_LIMITS = {"max_pixels": str(MOST_PIXELS * 9 // 8)}
 SEEK_BACK_S = (0, 1, 4, 16, 64)
 STILLS = Disposition.attached_pic | Disposition.timed_thumbnails
 
@@ -54,8 +57,9 @@ def opened(location: str) -> Iterator[Opened]:
             head, size_bytes = file.read(512), file.seek(0, os.SEEK_END)
             file.seek(0)
             nameless: Any = SimpleNamespace(read=file.read, seek=file.seek, tell=file.tell)  # or FFmpeg goes by suffix
+            options = DECODING_LIMITS | {"format_whitelist": CONTAINERS}
             try:
-                container = av.open(nameless, "r", options={"format_whitelist": CONTAINERS}, metadata_errors="ignore")
+                container = av.open(nameless, "r", options=options, metadata_errors="ignore")
             except (av.FFmpegError, OSError) as error:
                 cause = next(cause for start, cause in BEGINNINGS.items() if re.match(start, head, re.DOTALL))
                 raise SourceError(location, cause) from error
@@ -66,6 +70,7 @@ def opened(location: str) -> Iterator[Opened]:
                     raise SourceError(location, cause)
                 if stream.codec_context is None:
                     raise SourceError(location, "its video is in a codec that cannot be decoded")
+                stream.codec_context.options = dict(DECODING_LIMITS)
                 yield Opened(container, stream, size_bytes)
     except av.FFmpegError as error:
         raise SourceError(location, f"it is damaged ({error.strerror})") from error

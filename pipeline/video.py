@@ -9,14 +9,13 @@ import numpy as np
 from av.video.reformatter import VideoReformatter
 
 from ..schemas import FRAME_RATE_HZ
-from .containers import Opened, packets_from, time_of
+from .containers import MOST_PIXELS, Opened, packets_from, time_of
 from .decoding import nearest_frames
 from .frames import Frames, Window
 from .hdr import HLG, PQ, tone_map
 from .sources import SourceError, Video
 
 SIDES_PX = (96, 16_384)
-MOST_PIXELS = 8192 * 8192
 MOST_STRETCH = 4  # of a pixel, either way
 LONGEST_S = 48 * 3600
 TS_PACKET_BYTES = (188, 192, 204)

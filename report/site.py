@@ -14,6 +14,7 @@ from ..schemas import RefusedError
 MARKER = ".footfall-site"
 PART_FORMAT = 1  # raise it when what a part holds changes, so that no site keeps old ones
 
+_WEB = Path(__file__).with_name("web")
 _PART = re.compile(r"[0-9a-f]{16}(\.partial)?")
 
 
@@ -39,9 +40,10 @@ class Site:
 
     def finish(self, index: Mapping[str, Any]) -> None:
         """Switch the pages to this index, and delete the parts that it does not need."""
-        shutil.copytree(
-            Path(__file__).with_name("web"), self.page.parent, copy_function=shutil.copyfile, dirs_exist_ok=True
-        )
+        # Not copytree, which would give the user's folder, perhaps a private one, the permissions of the package's.
+        for file in filter(Path.is_file, _WEB.rglob("*")):
+            (copy := self.page.parent / file.relative_to(_WEB)).parent.mkdir(exist_ok=True)
+            shutil.copyfile(file, copy)
         write_script(self._data / "index.partial", index)
         (self._data / "index.partial").replace(self._data / "index.js")
         for part in set(self._data.iterdir()) - self._live:

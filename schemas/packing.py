@@ -11,7 +11,7 @@ from typing import Self
 import numpy as np
 
 from .episode import Episode, People, Walker
-from .ground_map import GroundMap
+from .ground_map import MAX_SIDE_CELLS, GroundMap
 from .quaternions import quaternions_of, rotations_of
 
 Columns = dict[str, np.ndarray]
@@ -110,10 +110,18 @@ def pack_map(ground: GroundMap) -> tuple[np.ndarray, np.ndarray]:
     return runs.astype(np.int32), ground.value
 
 
-def unpack_map(runs: np.ndarray, values: np.ndarray) -> GroundMap:
+def check_map(runs: np.ndarray, values: np.ndarray) -> None:
+    """Raise ValueError for runs that no map gives, before anything is sized by them."""
     length = runs[3].astype(np.int64)
     if (length < 1).any() or length.sum() != len(values):
         raise ValueError(f"the map's runs claim {length.sum():,} cells, but it has {len(values):,} values")
+    x, y = runs[1:3].cumsum(axis=1, dtype=np.int64)
+    if len(length) and (side := max(np.ptp(x) + 1, (y + length).max() - y.min())) > MAX_SIDE_CELLS:
+        raise ValueError(f"the map has an extent of {side:,} cells; the limit is {MAX_SIDE_CELLS:,}")
+
+
+def unpack_map(runs: np.ndarray, values: np.ndarray) -> GroundMap:
+    length = runs[3].astype(np.int64)
     frame, x, y = np.repeat(runs[:3].cumsum(axis=1, dtype=np.int32), length, axis=1)
     along_run = np.arange(len(values)) - np.repeat(length.cumsum() - length, length)
     return GroundMap(frame, np.column_stack([x, y + along_run]), values)

@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager
 from .episode import Episode
 from .folder import Folder
 from .manifest import SHARDS, Checksum, ShardRecord, read_checked
-from .packing import PackedEpisode, unpack_map, unpack_people, unpack_walker
+from .packing import PackedEpisode, check_map, unpack_map, unpack_people, unpack_walker
 from .tables import PEOPLE, WALKER, TableReader, encode_table
 
 MAPS = "maps.zarr"
@@ -80,6 +80,7 @@ class Shard:
             people = self._people.columns(clip_id)
         with self._blaming(MAPS):
             runs, values = self._maps.read(clip_id, "runs"), self._maps.read(clip_id, "values")
+            check_map(runs, values)
         return PackedEpisode(clip_id, walker, people, runs, values)
 
     def unpack(self, packed: PackedEpisode) -> Episode:

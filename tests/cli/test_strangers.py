@@ -7,6 +7,7 @@ from dataclasses import replace
 
 import pyarrow.parquet as pq
 import pytest
+import zarr
 
 from footfall.cli import main
 from footfall.schemas import Clip, DatasetWriter, catalogue, open_dataset, repacking, verify
@@ -75,12 +76,22 @@ def endless_map(path):
     reseal(path)
 
 
+def far_cell(path):
+    zarr.open_group(next(path.glob("shards/*/maps.zarr")))["runs"][1, 1] = 900_000
+    reseal(path)
+
+
 @pytest.mark.parametrize(
     ("spoil", "cause"),
-    [(endless_manifest, "not a plain file"), (endless_walk, "1,000,000 rows"), (endless_map, "impossible shape")],
+    [
+        (endless_manifest, "not a plain file"),
+        (endless_walk, "1,000,000 rows"),
+        (endless_map, "impossible shape"),
+        (far_cell, "extent"),
+    ],
 )
 def test_an_absurd_size_is_refused_within_a_gigabyte(footfall, tmp_path, spoil, cause):
-    write(dataset := tmp_path / "theirs", [episode("a")])
+    write(dataset := tmp_path / "theirs", [episode("a", boxes=[(0, 0, 3, 0, 3, 255)])])
     spoil(dataset)
 
     done = footfall("view", dataset, "--out", tmp_path / "site", "--no-open", status=1, preexec_fn=capped)

@@ -48,6 +48,12 @@ def test_a_folder_that_holds_something_else_is_left_alone(dataset, tmp_path, cap
     assert written(tmp_path / "mine", "*") == before
 
 
+def test_a_private_folder_stays_private(dataset, tmp_path):
+    (tmp_path / "site").mkdir(0o700)
+
+    assert view(dataset, tmp_path / "site").stat().st_mode & 0o777 == 0o700
+
+
 def test_a_rerun_keeps_episodes_and_the_users_files_and_drops_dead_parts(dataset, tmp_path):
     site = view(dataset, tmp_path / "site")
     (site / "data/notes.txt").write_text("mine")

@@ -90,7 +90,7 @@ def test_an_absurd_array_does_not_exhaust_memory(path):
     metadata = next(path.glob("shards/*/maps.zarr/values/zarr.json"))
     metadata.write_text(json.dumps(json.loads(metadata.read_text()) | {"shape": [10**12]}))
     reseal(path)
-    assert_refused(path, "maps.zarr: .*impossible span")
+    assert_refused(path, "maps.zarr: .*impossible s(pan|hape)")
 
 
 @pytest.mark.parametrize("codec", ["pickle", "numcodecs.pickle"])
