@@ -115,14 +115,13 @@ def identify(location: str) -> str:
         files, path = locate(location)
         if not (size := files.size(path)):
             raise SourceError(location, "the file is empty")
-        digest = hashlib.sha256(size.to_bytes(8))
-        for block in range(SAMPLED_BLOCKS):
-            start = max(size - BLOCK_BYTES, 0) * block // (SAMPLED_BLOCKS - 1)
-            digest.update(files.cat_file(path, start=start, end=start + BLOCK_BYTES))
+        starts = [max(size - BLOCK_BYTES, 0) * block // (SAMPLED_BLOCKS - 1) for block in range(SAMPLED_BLOCKS)]
+        # An object store is asked for them all at once.
+        blocks = files.cat_ranges([path] * len(starts), starts, [at + BLOCK_BYTES for at in starts], on_error="raise")
     except FileNotFoundError as error:
         raise SourceError(location, "there is no such file") from error
     except OSError as error:
         raise SourceError(location, error.strerror or str(error)) from error
     except (ValueError, ImportError) as error:  # no file can have that name, or fsspec lacks that protocol
         raise SourceError(location, str(error)) from error
-    return digest.hexdigest()[:16]
+    return hashlib.sha256(b"".join([size.to_bytes(8), *blocks])).hexdigest()[:16]

@@ -6,7 +6,7 @@ import signal
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
-from typing import TypeVar
+from typing import Any, TypeVar
 from unittest import mock
 
 MOST_PROCESSES = 8  # each holds a shard
@@ -14,9 +14,11 @@ MOST_PROCESSES = 8  # each holds a shard
 T = TypeVar("T")
 R = TypeVar("R")
 
+_work: Callable[[Any], Any]  # in a worker
+
 
 def in_processes(work: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
-    """As `map`. A single item is not worth the start of a process."""
+    """As `map`. A single item is not worth the start of a process. `work` is sent to each process only once."""
     if len(items) < 2:
         yield from map(work, items)
         return
@@ -25,13 +27,19 @@ def in_processes(work: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
         mock.patch.dict(
             os.environ, PYTHONSAFEPATH="1"
         ),  # or they import from the current folder, which may be anybody's
-        ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), _follow_parent) as pool,
+        ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), _start, (work,)) as pool,
     ):
-        yield from pool.map(work, items)
+        yield from pool.map(_do, items)
 
 
-def _follow_parent() -> None:
+def _do(item: object) -> Any:
+    return _work(item)
+
+
+def _start(work: Callable[[Any], Any]) -> None:
     """Ctrl-C is the parent's to handle, and a worker must not outlive one that was killed."""
+    global _work
+    _work = work
 
     def end_with(parent: multiprocessing.process.BaseProcess) -> None:
         parent.join()

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from functools import cached_property
+from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
 from .clip import Clip
@@ -12,6 +13,8 @@ from .versions import open_folder
 
 if TYPE_CHECKING:
     from .shard import Shard
+
+PRELOAD_FROM = 64  # episodes of one shard, whose maps are then quicker to decompress together
 
 
 def open_dataset(path: Location) -> "Dataset":
@@ -45,8 +48,11 @@ class Dataset(Mapping[str, Episode]):
         splits = self._column("split")
         rows = [row for row in self._accepted.values() if split in (None, splits[row])]
         shards, clip_ids = self._column("shard"), self._column("clip_id")
-        for row in sorted(rows, key=lambda row: (shards[row] or "", clip_ids[row])):
-            yield self[clip_ids[row]]
+        rows.sort(key=lambda row: (shards[row] or "", clip_ids[row]))
+        for shard_id, group in groupby(rows, shards.__getitem__):
+            if len(wanted := list(group)) >= PRELOAD_FROM:
+                self.shard(shard_id).preload()
+            yield from (self[clip_ids[row]] for row in wanted)
 
     def shard(self, shard_id: str) -> "Shard":
         """One of the manifest's shards. The last one is kept."""

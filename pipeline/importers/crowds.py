@@ -8,6 +8,8 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 from ...schemas import FRAME_RATE_HZ, Clip, DatasetWriter, split_of
+from ...schemas.rows import Rows
+from ..ledger import of_sources
 from ..sources import SourceError
 from .episodes import FRAMES, LEAST_REACH_M, Recording, reach_m
 from .sightings import Sightings, read_sightings
@@ -104,7 +106,7 @@ def _store(writer: DatasetWriter, source_id: str, source: Source, recording: Rec
     """Returns how many episodes are new. Old rows change first, so that no commit on the way mixes splits or rates."""
     with writer.together():
         writer.describe(sources={source_id: asdict(source)})
-        for clip in [clip for clip in writer.clips.values() if clip.source_id == source_id]:
+        for clip in Rows(of_sources(writer.catalogue, [source_id])).values():
             if clip.recipe == source.recipe:
                 writer.update(replace(clip, split=source.split, licence=source.licence))
             else:
