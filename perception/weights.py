@@ -32,7 +32,7 @@ class Weights:
             files = [
                 hf_hub_download(self.repository, name, revision=self.revision) for name in ("config.json", SAFETENSORS)
             ]
-        except OSError as error:
+        except Exception as error:  # a transfer that breaks raises the errors of httpx or Xet, which are no OSError
             raise WeightsError(
                 f"The weights of {self.repository} are not cached and could not be downloaded from "
                 f"https://huggingface.co/{self.repository}. On a connected machine, run "

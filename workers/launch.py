@@ -41,6 +41,8 @@ def without_api_server() -> AbstractContextManager[object]:
 @contextmanager
 def running_ray(address: str | None) -> Iterator[None]:
     quietly: dict[str, Any] = {"logging_level": logging.ERROR, "log_to_driver": False, "job_config": _DriversPath()}
+    if address == "local":  # Ray's word for starting one in its own way, which probes cloud addresses
+        raise ResourceError("For a Ray on this machine, leave out --address.")
     if address:
         try:
             ray.init(address, runtime_env={"env_vars": NO_REPORTS}, **quietly)
