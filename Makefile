@@ -8,6 +8,7 @@ DATASET ?= $(OUT)/dataset
 SAMPLE := $(OUT)/rendered_street.mp4
 SOURCES ?= $(SAMPLE)
 DATASETS ?= "$(DATASET)"
+DEMO := $(OUT)/demo
 RUN ?= $(OUT)/run
 DESTINATION ?= $(OUT)/release
 MINUTES ?= 10
@@ -23,7 +24,7 @@ PACKAGES := $(patsubst %/__init__.py,%,$(wildcard */__init__.py))
 INGEST := $(FOOTFALL) ingest $(SOURCES) --out "$(DATASET)" --profile $(PROFILE)
 INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt
 
-.PHONY: help setup run test lint eval train ablations view publish wm bench cluster-up cluster-ingest cluster-job cluster-down $(STAGES)
+.PHONY: help setup run demo test lint eval train ablations view publish wm bench cluster-up cluster-ingest cluster-job cluster-down $(STAGES)
 
 help:
 	@grep -h '^## ' Makefile | cut -c4-
@@ -57,6 +58,14 @@ $(SAMPLE): | setup
 ## run              Ingest SOURCES (by default a rendered street) into DATASET, and draw its clips.
 run: shards
 	$(FOOTFALL) picture "$(DATASET)" --out "$(OUT)/pictures"
+
+## demo             The whole story: ingest SOURCES, train for 4 MINUTES, score the policy, and show it in the viewer.
+demo: MINUTES = 4
+demo: shards
+	$(FOOTFALL) generate --episodes 500 --out "$(DEMO)/scenes"
+	$(FOOTFALL) train "$(DATASET)" "$(DEMO)/scenes" --out "$(DEMO)/run" --minutes $(MINUTES)
+	$(FOOTFALL) eval "$(DEMO)/run" "$(DEMO)/scenes" --against orca
+	$(FOOTFALL) view "$(DATASET)" --out "$(DEMO)/site" --policies "$(DEMO)/run" orca --split all
 
 ## probe ... shards Ingest as far as that stage, going on from what is cached.
 $(STAGES): setup $(filter $(SAMPLE),$(SOURCES))
@@ -92,6 +101,7 @@ bench: .venv/bench.installed
 
 ## test             Lint, then run every test.
 test: lint
+	@$(BIN)/python -m compileall -q $(PACKAGES)
 	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
 
 # The folders install under one name, so mypy and import-linter are shown them through a link of that name.
