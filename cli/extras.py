@@ -14,7 +14,7 @@ EXTRAS = {
     "train": (*_POLICY, "av", "ray", "tensorboardX", "transformers"),
     "ingest": _INGEST,
     "paper": (*_INGEST, "ultralytics", "addict", "einops", "imageio", "omegaconf", "depth_anything_3"),
-    "bench": (*_INGEST, "irsim", "pycolmap"),
+    "bench": (*_INGEST, "irsim", "pycolmap", "shapely"),
 }
 OF_COMMAND = {"ingest": "ingest", "doctor": "ingest", "train": "train", "wm": "train", "bench": "bench"}
 

@@ -7,8 +7,6 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from charset_normalizer import from_bytes
-
 from .importers.tables import read_small_file
 from .sheets import ERROR_CELL, SEPARATORS, Header, RowError, find_header, is_comment
 from .sources import VIDEO_SUFFIXES, SourceError
@@ -74,10 +72,13 @@ def read_list(path: str) -> Iterator[Entry | SourceError]:
 
 
 def _read_lines(path: str) -> list[str]:
-    text = from_bytes(read_small_file(path)).best()
-    if text is None or "\0" in str(text) or str(text).startswith("PK\3\4"):
+    from bs4 import UnicodeDammit  # slow to import, and most runs have no list
+
+    # UTF-8 is tried first: on a few short names, a guess takes even that for another encoding.
+    text = UnicodeDammit(read_small_file(path) or b"\n", user_encodings=["utf-8"]).unicode_markup
+    if text is None or "\0" in text or text.startswith("PK\3\4"):
         raise SourceError(path, "it is not text; save a spreadsheet as CSV")
-    lines = re.split(r"\r*\n|\r", str(text).replace("\N{BYTE ORDER MARK}", ""))
+    lines = re.split(r"\r*\n|\r", text.replace("\N{BYTE ORDER MARK}", ""))
     for line, content in enumerate(lines, start=1):
         if len(content) > MAX_LINE_LENGTH:
             raise SourceError(path, f"line {line}: it is longer than {MAX_LINE_LENGTH:,} characters")

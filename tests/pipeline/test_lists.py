@@ -43,6 +43,13 @@ def test_the_way_a_table_was_saved_does_not_change_its_entries(read, form):
     assert read(SAVED[form]) == ENTRIES
 
 
+@pytest.mark.parametrize("names", [["Москва.mp4", "СПб.mp4"], ["a 🚶.mp4"], ["★☆♥ 4K ▶.mp4"]])
+def test_a_short_list_in_utf_8_is_not_taken_for_another_encoding(tmp_path, names):
+    (tmp_path / "tours.txt").write_bytes("\n".join(names).encode())
+
+    assert [entry.source for entry in read_list(str(tmp_path / "tours.txt"))] == [str(tmp_path / n) for n in names]
+
+
 def test_names_in_a_plain_list_are_not_split_or_taken_from_the_working_folder(read, tmp_path):
     found = read('# url\n\nRome, day #2.mp4\n"/data/a b.mov"\n  tours  # all\nhttp://example.org/a,b#t\n', "list.txt")
     names = [f"{tmp_path}/Rome, day #2.mp4", "/data/a b.mov", f"{tmp_path}/tours", "http://example.org/a,b#t"]
