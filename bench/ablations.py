@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any, Literal, get_args
 
 import pyarrow as pa
 
 from ..policy.curriculum import Curriculum
 from ..policy.engine import PlainEngine
-from ..policy.recipe import Preset, recipe_of
+from ..policy.recipe import recipe_of
 from ..policy.run import Run
 from ..policy.trained import TrainedPolicy
 from ..policy.training import Budget, train
@@ -34,7 +34,8 @@ VARIANTS: dict[str, dict[str, Any]] = {
 }
 PAPER_RULES = {name: getattr(Settings(), name) for name in (*DRAWN, "collision_penalty", "overtime")}
 """Whichever network is trained, the control has the paper's robot, starts and rewards."""
-SHORT_RUNS: dict[Preset, dict[str, Any]] = {"compact": {"envs": 1024, "minibatch": 2048}, "paper": {}}
+Ablated = Literal["compact", "paper"]
+SHORT_RUNS: dict[Ablated, dict[str, Any]] = {"compact": {"envs": 1024, "minibatch": 2048}, "paper": {}}
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,7 @@ class Ablations:
 
     datasets: Sequence[str]
     folder: Path
-    preset: Preset
+    preset: Ablated
     steps: int
     seeds: Sequence[int]
 

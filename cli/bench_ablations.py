@@ -4,10 +4,10 @@ import sys
 from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
+from typing import Literal
 
 from tyro.conf import Positional
 
-from ..policy.recipe import Preset
 from .terminal import UsageError, parse
 
 
@@ -18,7 +18,7 @@ class Arguments:
     datasets: Positional[tuple[str, ...]]
     out: Path
     """The folder for the runs. The same command carries on."""
-    preset: Preset = "compact"
+    preset: Literal["compact", "paper"] = "compact"
     steps: int = 2_000_000
     """For each run. The paper's have 30 million."""
     seeds: tuple[int, ...] = (0,)

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from datetime import timedelta
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
-from tyro.conf import Positional
+from tyro.conf import Positional, arg
 
 from ..policy.recipe import PRESETS, Preset, Recipe
 from ..workers.environment import keep_quiet
@@ -21,14 +21,18 @@ if TYPE_CHECKING:
     from ..policy.engine import Engine
     from ..policy.run import Progress
 
-DEFAULT_BUDGETS = {"compact": (math.inf, 600), "paper": (100e6, math.inf)}  # steps and seconds
+DEFAULT_BUDGETS = {
+    "compact": (math.inf, 600),
+    "robot": (math.inf, 600),
+    "paper": (100e6, math.inf),
+}  # steps and seconds
 
 
 @dataclass(frozen=True)
 class Train:
     """Train a robot policy with PPO. The same command resumes, and with a larger budget goes further.
 
-    The defaults that are shown are the paper's. The preset `compact` changes them: see docs/training.md.
+    The defaults that are shown are the paper's. The other presets change them: see docs/training.md.
     """
 
     datasets: Positional[tuple[str, ...]]
@@ -36,7 +40,9 @@ class Train:
     out: str
     """The run: a folder, or any URI that fsspec opens."""
     preset: Preset = "compact"
-    """A small network that learns in minutes on a CPU, or the paper's transformer."""
+    """A small network that learns in minutes on a CPU; the same for sluggish robots; or the paper's transformer."""
+    start: Annotated[str | None, arg(name="from", metavar="POLICY")] = None
+    """Begin with the weights of `pretrained`, a run or a policy's file, and not with random ones."""
     minutes: float | None = None
     """The whole run's time. With no --steps either, compact has 10 minutes and paper has 100 million steps."""
     steps: int | None = None
@@ -98,7 +104,8 @@ def _train(given: Train, began: float) -> "Progress":
         raise UsageError("--device cuda needs a GPU, and torch finds none")
     asked = given.steps or math.inf, 60 * (given.minutes or math.inf)
     budget = training.Budget(*(asked if given.steps or given.minutes else DEFAULT_BUDGETS[given.preset]), began)
-    curriculum, run = Curriculum(given.datasets, given.recipe), Run(given.out, given.recipe, given.datasets)
+    curriculum = Curriculum(given.datasets, given.recipe)
+    run = Run(given.out, given.recipe, given.datasets, given.start)
     for notice in curriculum.notices:
         complain(notice)
     with run.claimed() as progress:

@@ -7,7 +7,7 @@ from typing import Any, Literal, Self
 from ..sim.errors import SetupError
 from ..sim.settings import Settings
 
-Preset = Literal["compact", "paper"]
+Preset = Literal["compact", "robot", "paper"]
 
 MOST_STEPS_PER_UPDATE = 2**24
 
@@ -134,6 +134,14 @@ PRESETS: dict[Preset, dict[str, Any]] = {
         "velocity_noise_mps": (0.0, 0.25),
         "dropout": (0.0, 0.05),
     },
+}
+PRESETS["robot"] = PRESETS["compact"] | {
+    "learning_rate": 7e-4,
+    "easy_share": 0.4,
+    "max_acceleration_mps2": (1.0, 26.0),  # the upper ends reverse a command in one step, as the paper's robot does
+    "max_turn_acceleration_radps2": (2.5, 40.0),
+    "proxemics_penalty": 0.04,
+    "collision_penalty": 8.0,
 }
 
 

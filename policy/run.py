@@ -15,10 +15,11 @@ from torch import Tensor
 from ..schemas import RefusedError
 from ..schemas.claim import LOCK
 from ..schemas.folder import PARTIAL_SUFFIX, Folder, Location
+from ..sim.errors import SetupError
 from .engine import Engine
 from .files import FORMAT_VERSION, read_tensors, write_tensors
 from .recipe import Recipe
-from .trained import POLICY
+from .trained import POLICY, PRETRAINED, TrainedPolicy, observed_by, weights_among
 
 RECORD, CHECKPOINT = "run.json", "checkpoint.safetensors"
 
@@ -40,9 +41,12 @@ class Progress:
 
 
 class Run:
-    def __init__(self, location: Location, recipe: Recipe, datasets: Sequence[str]) -> None:
+    """start: the policy whose weights it begins with, if not random ones."""
+
+    def __init__(self, location: Location, recipe: Recipe, datasets: Sequence[str], start: str | None = None) -> None:
         self.folder, self.recipe = Folder(location), recipe
-        self._datasets = list(datasets)
+        self._datasets, self._start = list(datasets), start
+        self._first_weights: dict[str, Tensor] | None = None
 
     @contextmanager
     def claimed(self) -> Iterator[Progress]:
@@ -56,6 +60,7 @@ class Run:
         with lock:
             found = read_tensors(self.folder, CHECKPOINT)
             progress = Progress(**found[1]["progress"]) if found else Progress()
+            self._first_weights = self._weights_of(self._start) if self._start and not found else None
             self._write_record(progress)
             yield progress
 
@@ -65,10 +70,12 @@ class Run:
             for key, tensor in found[0].items():
                 owner, _, name = key.rpartition("/")
                 parts[owner][name] = tensor
-            engine.network.load_state_dict(parts["network"])
+            engine.network.load_state_dict(weights_among(found[0]))
             for name, optimiser in engine.optimisers.items():
                 own = {int(owner.split("/")[1]): part for owner, part in parts.items() if owner.startswith(f"{name}/")}
                 optimiser.load_state_dict(optimiser.state_dict() | {"state": own})
+        elif self._first_weights:
+            engine.network.load_state_dict(self._first_weights)
 
     def save(self, engine: Engine, progress: Progress, curves: Curves) -> None:
         """The checkpoint comes last but for its summary, so a round that is cut short is simply done again."""
@@ -82,6 +89,13 @@ class Run:
                 tensors |= {f"{name}/{index}/{key}": value for key, value in state.items()}
         write_tensors(self.folder, CHECKPOINT, tensors, header)
         self._write_record(progress)
+
+    def _weights_of(self, name: str) -> dict[str, Tensor]:
+        policy = TrainedPolicy.load(PRETRAINED if name == "pretrained" else name)
+        theirs, ours = (observed_by(recipe) | {"tokens": recipe.tokens} for recipe in (policy.recipe, self.recipe))
+        if changed := _differences(theirs, ours):
+            raise SetupError(f"{name} was trained with {changed}. Give the same settings to go on from it")
+        return policy.network.state_dict()
 
     def _check_is_ours(self) -> None:
         if self.folder.local and self.folder.local.is_file():
@@ -97,15 +111,15 @@ class Run:
             raise self.folder.error("", cause, RefusedError) from None
         if newer:
             raise self.folder.error(RECORD, "has a newer format: upgrade Footfall", RefusedError)
-        now = self.recipe.flat()
-        if changed := [f"{name} {earlier.get(name)}" for name in earlier | now if earlier.get(name) != now.get(name)]:
-            cause = f"was trained with {', '.join(changed)}. Give the same settings to go on, or another folder"
+        if changed := _differences(earlier | {"from": record.get("from")}, self.recipe.flat() | {"from": self._start}):
+            cause = f"was trained with {changed}. Give the same settings to go on, or another folder"
             raise self.folder.error("", cause, RefusedError)
         self._datasets = list(dict.fromkeys([*record.get("datasets", []), *self._datasets]))
 
     def _write_record(self, progress: Progress) -> None:
-        record = {"format_version": FORMAT_VERSION, "datasets": self._datasets, "recipe": self.recipe.flat()}
-        self.folder.write(RECORD, json.dumps(record | {"progress": asdict(progress)}, indent=1).encode())
+        record = {"format_version": FORMAT_VERSION, "datasets": self._datasets, "from": self._start}
+        record |= {"recipe": self.recipe.flat(), "progress": asdict(progress)}
+        self.folder.write(RECORD, json.dumps(record, indent=1).encode())
 
     def _write_curves(self, number: int, curves: Curves) -> None:
         """A file for each round, since an object store cannot append."""
@@ -119,3 +133,7 @@ class Run:
             self.folder.write(
                 f"tensorboard/events.out.tfevents.{number:06d}", next(Path(scratch).iterdir()).read_bytes()
             )
+
+
+def _differences(earlier: dict[str, Any], now: dict[str, Any]) -> str:
+    return ", ".join(f"{name} {earlier.get(name)}" for name in earlier | now if earlier.get(name) != now.get(name))

@@ -24,6 +24,10 @@ def observed_by(recipe: Recipe) -> dict[str, Any]:
     return {"observation": recipe.simulator.observation, **recipe.simulator.sight._asdict()}
 
 
+def weights_among(checkpoint: dict[str, torch.Tensor]) -> dict[str, torch.Tensor]:
+    return {key.removeprefix("network/"): each for key, each in checkpoint.items() if key.startswith("network/")}
+
+
 class TrainedPolicy:
     """settings: those of the simulator that shape the observations that it expects.
 
@@ -40,7 +44,7 @@ class TrainedPolicy:
 
     @classmethod
     def load(cls, location: Location = PRETRAINED) -> Self:
-        """A run's best policy, or a policy's file. Either may be at any URI that fsspec opens."""
+        """A run's best policy, or the file of a policy or a checkpoint. Each may be at any URI that fsspec opens."""
         folder = Folder(location)
         name = "" if folder.location.lower().endswith(".safetensors") else POLICY
         if (found := read_tensors(folder, name)) is None:
@@ -48,7 +52,7 @@ class TrainedPolicy:
         with folder.blaming(name, KeyError, ValueError, TypeError, RuntimeError):
             recipe = Recipe().changed(**found[1]["recipe"])
             network = network_for(recipe)
-            network.load_state_dict(found[0])
+            network.load_state_dict(weights_among(found[0]) or found[0])
         return cls(network, recipe)
 
     @torch.no_grad()

@@ -37,8 +37,12 @@ class Stage:
             low, high = self._settings.bounds(name)
             if name == "delay_steps":
                 tasks[name] = np.floor(low + chance * (high + 1 - low))
+            elif low == high:
+                tasks[name] = low
+            elif "acceleration" in name:  # evenly in the time to reach a speed, since all high limits are alike
+                tasks[name] = 1 / (1 / low + chance * (1 / high - 1 / low))
             else:
-                tasks[name] = low if low == high else low + chance * (high - low)
+                tasks[name] = low + chance * (high - low)
             if not name.endswith("jitter_m"):
                 tasks[name][easy] = high if name.startswith("max_") else low
         compiled(draw_all)(tasks, flaws, self.pool, self._routes, settings_record, self._training)

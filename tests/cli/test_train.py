@@ -79,6 +79,18 @@ def test_an_interrupted_run_ends_bit_for_bit_as_an_undisturbed_one(trained, data
     assert curves_of(tmp_path)["loss/learning_rate"] == curves_of(trained)["loss/learning_rate"]
 
 
+def test_a_run_begins_with_another_ones_weights_if_they_fit(trained, dataset, tmp_path, capsys):
+    command = ["train", dataset, *PLAIN, "--preset=robot", "--steps=1", "--learning-rate=1e-9", "--out"]
+    start = ["--from", str(trained / "checkpoint.safetensors")]
+    assert main([*command, str(tmp_path / "on"), *start]) == 0
+    ours, theirs = state_of(tmp_path / "on"), state_of(trained)
+    assert all(torch.allclose(ours[name], theirs[name], atol=1e-6) for name in ours if name.startswith("network/"))
+    assert main([*command, str(tmp_path / "on")]) == 2
+    assert f"was trained with from {start[1]}" in capsys.readouterr().err
+    assert main([*command, str(tmp_path / "other"), *start, "--rays=24"]) == 2
+    assert "was trained with rays 48" in capsys.readouterr().err
+
+
 def test_a_finished_run_is_left_alone_and_a_larger_budget_goes_further(trained, dataset, tmp_path):
     run = shutil.copytree(trained, tmp_path / "run")
     assert main(["train", dataset, "--out", str(run), *PLAIN]) == 0

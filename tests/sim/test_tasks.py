@@ -67,6 +67,8 @@ def test_draws_cover_their_bounds():
     assert np.quantile(tasks["max_speed_mps"], [0, 0.5, 1]) == pytest.approx([0.4, 0.85, 1.3], abs=0.03)
     assert np.bincount(tasks["delay_steps"].astype(int)) / len(tasks) == pytest.approx([0, *[1 / 3] * 3], abs=0.04)
     assert set(tasks["width_m"]) == {0.4}
+    times_s = 1 / tasks_of(episode(), max_acceleration_mps2=(1, 20))["max_acceleration_mps2"]
+    assert np.quantile(times_s, [0, 0.5, 1]) == pytest.approx([0.05, 0.525, 1], abs=0.03)
 
 
 @pytest.mark.parametrize(("door_cells", "reachable"), [(0, False), (3, False), (9, True)])
