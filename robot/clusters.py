@@ -4,9 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.spatial import cKDTree
+from scipy.spatial.distance import cdist
 
+from ..schemas.ground_map import Grid
 from ..state.compiled import compiled, rule
-from .sweep import Sweep
+from .sweep import BAND_M, Sweep
+from .window import DOUBTFUL
 
 PERSON_RADIUS_M = 0.25
 EPS_M, LEAST_POINTS = 0.25, 3  # wide enough to join two legs
@@ -22,17 +25,20 @@ class Clusters(NamedTuple):
     whole: np.ndarray  # (C,) whether nothing hides a part of it
 
 
-def find_clusters(sweep: Sweep, expected: np.ndarray) -> Clusters:
-    """expected: (P, 2) tracked people. Each takes their share of a cluster that is too wide for one person."""
+def find_clusters(sweep: Sweep, expected: np.ndarray, known: Grid) -> Clusters:
+    """expected: (P, 2) tracked people. Each takes their share of a cluster that is too wide for one person, but nothing
+    that the `known` map has as solid, or a track would live on in the wall that it brushed."""
     beams = np.flatnonzero(sweep.hit)
     points = sweep.ends[beams]
     labels = dbscan(points, EPS_M, LEAST_POINTS)
     wide = np.flatnonzero(_widths(points, labels)[labels] > WIDEST_M)
-    if len(expected):
-        away_m, person = cKDTree(expected).query(points[wide], distance_upper_bound=CLAIM_M)
-        labels[wide[away_m < CLAIM_M]] = len(points) + person[away_m < CLAIM_M]
-        wide = wide[away_m >= CLAIM_M]
     labels[wide] = NOISE
+    if len(expected):
+        away_m = cdist(points[wide], expected)
+        near = away_m.min(1) < CLAIM_M
+        wide, person = wide[near], away_m[near].argmin(1)
+        within = points[wide] + (points[wide] - sweep.origin) * (BAND_M / 2 / sweep.ranges[beams[wide], None])
+        labels[wide] = np.where(known.walkability(within) < DOUBTFUL, NOISE, len(points) + person)
     beams, points, labels = (each[labels != NOISE] for each in (beams, points, labels))
     _, labels, sizes = np.unique(labels, return_inverse=True, return_counts=True)
     of_beam = np.full(len(sweep.hit), NOISE)
@@ -43,7 +49,7 @@ def find_clusters(sweep: Sweep, expected: np.ndarray) -> Clusters:
     centre = sweep.origin + offset * (1 + np.pi / 4 * PERSON_RADIUS_M / np.hypot(*offset.T))[:, None]
     surface = points[labels.argsort(kind="stable")[sizes.cumsum() - (sizes + 1) // 2]]
     hidden = np.zeros(len(beams), bool)
-    for beside in (beams - 1, (beams + 1) % max(len(of_beam), 1)):
+    for beside in (beams - 1, (beams + 1) % len(of_beam)):
         hidden |= (of_beam[beside] != labels) & sweep.hit[beside] & (sweep.ranges[beside] < sweep.ranges[beams])
     return Clusters(of_beam, centre, surface, np.bincount(labels, hidden) == 0)
 

@@ -1,6 +1,7 @@
 """The last word on a command: the collision monitor, and the rule against backing into unseen ground."""
 
 import math
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -19,7 +20,8 @@ from .settings import NavigatorSettings
 
 SHARES = (1.0, 0.8, 0.6, 0.4, 0.2)  # of a command, that are tried in turn
 MOMENTS = 8  # at which the way to a standstill is checked
-NEARER_M = 1e-3
+NEARER_M = 1e-6
+SHUFFLE_MPS, SHUFFLE_RADPS = 0.1, 0.3
 
 OBSTACLE = Reason(Stop.OBSTACLE, "the robot would touch something before it could brake")
 UNSEEN_BEHIND = Reason(Stop.UNSEEN_BEHIND, "the robot would back into ground that it has not seen")
@@ -39,14 +41,14 @@ class Course(NamedTuple):
 
 
 def guarded(action: Velocity, seen: Seen, settings: NavigatorSettings) -> tuple[Velocity, Reason | None]:
-    """The most of a command that is safe, on the same arc or else as a turn on the spot; and why it is not all."""
+    """The most of a command that is safe, and why it is not all."""
     (v, omega), reason = action, None
     if not settings.monitor and v >= 0:
         return action, None
-    cells, values = _cells_near(seen, _course(seen, v, omega, settings))
-    unseen = _standing(cells[np.isnan(values)]) if v < 0 else np.empty((0, 5))
+    cells, values = _cells_near(seen, _course(seen, v, omega, settings), settings.monitor_margin_m)
+    unseen = _standing(cells[np.isnan(values)])
     obstacles = _obstacles(seen, cells[values < BLOCKED]) if settings.monitor else np.empty((0, 5))
-    for tried in [(share * v, share * omega) for share in SHARES] + [(0.0, share * omega) for share in SHARES]:
+    for tried in _instead_of(v, omega, settings):
         course = _course(seen, *tried, settings)
         if tried[0] < 0 and compiled(_enters)(course, unseen, CELL_M):
             reason = reason or UNSEEN_BEHIND
@@ -57,15 +59,27 @@ def guarded(action: Velocity, seen: Seen, settings: NavigatorSettings) -> tuple[
     return (0.0, 0.0), reason
 
 
+def _instead_of(v: float, omega: float, settings: NavigatorSettings) -> Iterator[Velocity]:
+    """The same arc, ever more slowly; then its turn alone; then a shuffle that makes room for that turn.
+
+    Without the shuffle, a policy that has no memory would ask for the same turn for ever.
+    """
+    yield from ((share * v, share * omega) for share in SHARES)
+    yield from ((0.0, share * omega) for share in SHARES)
+    if abs(omega) >= SHUFFLE_RADPS:
+        creep_mps = min(SHUFFLE_MPS, settings.max_speed_mps)
+        yield from ((way * creep_mps, share * omega) for share in (SHARES[-1], 0.0) for way in (-1, 1))
+
+
 def _course(seen: Seen, v: float, omega: float, settings: NavigatorSettings) -> Course:
     braking_s = max(abs(v) / settings.max_acceleration_mps2, abs(omega) / settings.max_turn_acceleration_radps2)
     time_s = settings.delay_s + 1 / FRAME_RATE_HZ + braking_s / 2
     return Course(*map(float, (*seen.pose, v, omega, time_s, settings.length_m, settings.width_m)))
 
 
-def _cells_near(seen: Seen, course: Course) -> tuple[np.ndarray, np.ndarray]:
+def _cells_near(seen: Seen, course: Course, margin_m: float) -> tuple[np.ndarray, np.ndarray]:
     """The (N, 2) centres and (N,) values of the cells within reach that are blocked or unseen."""
-    reach_m = math.hypot(course.length_m, course.width_m) / 2 + abs(course.v) * course.time_s + 3 * CELL_M
+    reach_m = math.hypot(course.length_m, course.width_m) / 2 + abs(course.v) * course.time_s + margin_m + 3 * CELL_M
     corner, side = np.floor((np.array(seen.pose[:2]) - reach_m) / CELL_M).astype(int), int(2 * reach_m / CELL_M) + 2
     values = cropped(seen.grid.values, corner - seen.grid.origin_cell, (side, side))
     index = np.argwhere(~(values >= BLOCKED))
@@ -74,11 +88,11 @@ def _cells_near(seen: Seen, course: Course) -> tuple[np.ndarray, np.ndarray]:
 
 def _obstacles(seen: Seen, blocked: np.ndarray) -> np.ndarray:
     people = np.column_stack([seen.people, np.full(len(seen.people), PERSON_RADIUS_M)])
-    return np.concatenate([people, _standing(blocked), _standing(seen.returns)])
+    return np.concatenate([people, _standing(blocked, CELL_M / 2), _standing(seen.returns)])
 
 
-def _standing(points: np.ndarray) -> np.ndarray:
-    return np.column_stack([points, np.zeros((len(points), 3))])
+def _standing(points: np.ndarray, radius_m: float = 0.0) -> np.ndarray:
+    return np.column_stack([points, np.broadcast_to([0.0, 0.0, radius_m], (len(points), 3))])
 
 
 @rule

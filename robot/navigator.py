@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from ..perception import GroundScorer, PersonDetector
 
 PERIOD_S = 1 / FRAME_RATE_HZ
+LONGEST_PAUSE_S = 0.25  # between steps, after which the last command no longer tells how the robot moves
 
 
 class Navigator:
@@ -91,6 +92,10 @@ class Navigator:
             self._sent, self._sent_s = (command.v, command.omega), time_s
             return command
 
+    def catch_up(self) -> None:
+        """Wait until perception is done with every message so far. It is for simulations, not for a robot's loop."""
+        self._surroundings.catch_up()
+
     def close(self) -> None:
         self._surroundings.close()
 
@@ -107,6 +112,8 @@ class Navigator:
         if latest is None:
             return _stopped(fault or route.end, None)
         pose = pose or (latest.x, latest.y, latest.yaw)
+        if not fault and snapshot.chart.lags_behind(*pose[:2]):
+            fault = Reason(Stop.STALE, "perception is behind: the map has not followed the robot")
         if not fault:
             route.pass_by(*pose[:2])
         people = snapshot.people_at(time_s)
@@ -120,8 +127,10 @@ class Navigator:
             wanted = self._pilot.act(ground, seen.people, seen.pose, goal, (latest.v, latest.omega))
         except Exception as error:  # a robot that is moving needs a command more than its program needs a traceback
             return _stopped(Reason(Stop.POLICY_FAILED, f"the policy failed with {type(error).__name__}: {error}"), seen)
-        elapsed_s = min(max(time_s - self._sent_s, 0.0), 2 * PERIOD_S) if self._sent_s > -math.inf else PERIOD_S
-        action = smoothed(scaled(wanted, self.settings), self._sent, elapsed_s, self.settings)
+        before, elapsed_s = self._sent, time_s - self._sent_s
+        if not 0 <= elapsed_s <= LONGEST_PAUSE_S:
+            before, elapsed_s = scaled((latest.v, latest.omega), self.settings), PERIOD_S
+        action = smoothed(scaled(wanted, self.settings), before, elapsed_s, self.settings)
         (v, omega), reason = guarded(action, seen, self.settings)
         held_back, why = reason or (None, "")
         return Command(v, omega, None if v or omega else held_back, held_back, why, wanted, seen)

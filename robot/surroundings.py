@@ -64,6 +64,10 @@ class Surroundings:
             return Reason(Stop.PERCEPTION_FAILED, f"perceiving {sensor} raised {type(error).__name__}: {error}")
         return None
 
+    def catch_up(self) -> None:
+        self._looker.catch_up()
+        self._keeper.catch_up()
+
     def close(self, wait: bool = True) -> None:
         self._looker.close(wait)
         self._keeper.close(wait)
@@ -73,7 +77,7 @@ class Surroundings:
         if "tracks" in self._settings.sensors:
             on_person = self._near_people(sweep.ends, scan.time_s)
         else:
-            on_person = self._tracker.update(sweep)
+            on_person = self._tracker.update(sweep, snapshot.chart.grid)
             track_ids, people = self._tracker.people()
             snapshot = replace(snapshot, people_s=scan.time_s, track_ids=track_ids, people=people)
         self._window.follow(*pose[:2])

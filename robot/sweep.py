@@ -14,6 +14,7 @@ from .settings import NavigatorSettings
 from .trail import Place
 
 BAND_M = 0.3  # behind a surface that counts as solid, as on the maps that policies train on
+LEAST_CLEAR = 0.25  # of the beams
 THROUGH_M = 0.1  # by which a beam must pass a point to show that nothing is there
 
 
@@ -38,6 +39,10 @@ class Sweep:
         )
         ahead, left = np.abs(beams + shift[:, None])
         kept = np.flatnonzero((scan.ranges > 0) & ((ahead > settings.length_m / 2) | (left > settings.width_m / 2)))
+        if len(kept) < LEAST_CLEAR * len(scan.ranges):
+            raise ValueError(
+                f"only {len(kept)} of {len(scan.ranges)} beams get clear of the robot: is the LiDAR covered?"
+            )
         x, y = turn @ beams[:, kept]
         bearings = np.arctan2(y, x)
         order = bearings.argsort(kind="stable")
@@ -50,8 +55,8 @@ class Sweep:
         x, y = xy - self.origin
         bearing, range_m = math.atan2(y, x), math.hypot(x, y)
         after = int(self.bearings.searchsorted(bearing))
-        beams = [(after + offset) % len(self.ranges) for offset in range(-2, 2)] if len(self.ranges) else []
-        return bool(beams) and all(
+        beams = [(after + offset) % len(self.ranges) for offset in range(-2, 2)]
+        return all(
             self.ranges[beam] > range_m + THROUGH_M
             and abs(math.remainder(self.bearings[beam] - bearing, math.tau)) < 4 * self.spacing_rad
             for beam in beams

@@ -6,14 +6,16 @@ from itertools import count
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 
+from ..schemas.ground_map import Grid
 from ..state.track_filter import TrackFilter
 from .clusters import find_clusters
 from .sweep import Sweep
 
-MATCH_M = 0.6  # from where a track is expected
+MATCH_M, CANDIDATE_MATCH_M = 0.6, 0.45  # from where it is expected. So a person wins a close call
 AGREE_M = 0.6  # between the camera's person and a cluster
 MOVED_M = 0.15
 MEMORY_S = 1.5  # of a candidate's sightings
@@ -74,24 +76,22 @@ class Tracker:
         born = {track.number: track.filter.state for track in self._tracks if track.filter}
         return np.array(list(born), int), np.array(list(born.values())).reshape(-1, 4)
 
-    def update(self, sweep: Sweep) -> np.ndarray:
+    def update(self, sweep: Sweep, known: Grid) -> np.ndarray:
         """Returns which of the beams ended on a person."""
         self._advance(sweep.time_s)
-        clusters = find_clusters(sweep, self.people()[1][:, :2])
+        clusters = find_clusters(sweep, self.people()[1][:, :2], known)
         sightings = [
             Sighting(sweep, centre, surface, WHOLE if whole else PARTIAL)
             for centre, surface, whole in zip(*clusters[1:], strict=True)
         ]
         is_person, free = np.zeros(len(sightings) + 1, bool), np.ones(len(sightings), bool)  # the last is for noise
-        # People choose first, so that a candidate never takes a sighting from the person whose fragment it is.
-        for tracks in [[track for track in self._tracks if bool(track.filter) == born] for born in (True, False)]:
-            offered = np.flatnonzero(free)
-            for index, chosen in matches([track.xy for track in tracks], clusters.centre[offered], MATCH_M):
-                track, cluster = tracks[index], offered[chosen]
-                track.add(sightings[cluster])
-                if not track.filter and self._moving_is_person and track.has_moved():
-                    track.be_born(self._time_s)
-                is_person[cluster], free[cluster] = bool(track.filter), False
+        reach_m = [MATCH_M if track.filter else CANDIDATE_MATCH_M for track in self._tracks]
+        for index, cluster in matches([track.xy for track in self._tracks], clusters.centre, reach_m):
+            track = self._tracks[index]
+            track.add(sightings[cluster])
+            if not track.filter and self._moving_is_person and track.has_moved():
+                track.be_born(self._time_s)
+            is_person[cluster], free[cluster] = bool(track.filter), False
         self._tracks += [Track(next(self._numbers), sightings[cluster]) for cluster in np.flatnonzero(free)]
         return is_person[clusters.of_beam]
 
@@ -114,8 +114,8 @@ class Tracker:
         self._time_s = time_s
 
 
-def matches(these: list[np.ndarray], those: np.ndarray, most_m: float) -> list[tuple[int, int]]:
-    """The Hungarian pairing of two sets of points by distance, in which no pair is farther apart than a limit."""
-    distance_m = cdist(np.reshape(these, (-1, 2)), those)
-    rows, columns = linear_sum_assignment(np.minimum(distance_m, most_m))
-    return [(row, column) for row, column in zip(rows, columns, strict=True) if distance_m[row, column] < most_m]
+def matches(these: list[np.ndarray], those: np.ndarray, reach_m: ArrayLike) -> list[tuple[int, int]]:
+    """The Hungarian pairing of two sets of points by distance. Each of the first looks only as far as its reach."""
+    to_spare_m = np.reshape(reach_m, (-1, 1)) - cdist(np.reshape(these, (-1, 2)), those)
+    rows, columns = linear_sum_assignment(to_spare_m.clip(0), maximize=True)
+    return [(row, column) for row, column in zip(rows, columns, strict=True) if to_spare_m[row, column] > 0]

@@ -25,6 +25,9 @@ class Chart(NamedTuple):
     grid: Grid
     ground: Ground  # for the policy: obstacles are wholly blocked, and grown by the margin
 
+    def lags_behind(self, x: float, y: float) -> bool:
+        return np.abs(_centred_on(x, y) - self.grid.origin_cell).max() > 3 * SLACK_CELLS
+
 
 class Window:
     """Each sensor has a layer, and a cell takes the worst: a beam that passes over a kerb must not wipe it out."""

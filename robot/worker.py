@@ -13,7 +13,7 @@ class Worker:
     def __init__(self, name: str, background: bool) -> None:
         self.failures: dict[str, Exception] = {}
         self._waiting: dict[str, Callable[[], None]] = {}
-        self._changed, self._closed = Condition(), False
+        self._changed, self._busy, self._closed = Condition(), False, False
         self._thread = Thread(target=self._serve, name=name, daemon=True) if background else None
         if self._thread:
             self._thread.start()
@@ -22,25 +22,31 @@ class Worker:
         with self._changed:
             if self._thread:
                 self._waiting[kind] = job
-                self._changed.notify()
+                self._changed.notify_all()
             else:
                 self._run(kind, job)
+
+    def catch_up(self) -> None:
+        with self._changed:
+            self._changed.wait_for(lambda: self._closed or not (self._waiting or self._busy))
 
     def close(self, wait: bool) -> None:
         with self._changed:
             self._closed = True
-            self._changed.notify()
+            self._changed.notify_all()
         if self._thread and wait:
             self._thread.join()
 
     def _serve(self) -> None:
         while True:
             with self._changed:
+                self._busy = False
+                self._changed.notify_all()
                 self._changed.wait_for(lambda: self._waiting or self._closed)
                 if self._closed:
                     return
                 kind = next(iter(self._waiting))
-                job = self._waiting.pop(kind)
+                job, self._busy = self._waiting.pop(kind), True
             self._run(kind, job)
 
     def _run(self, kind: str, job: Callable[[], None]) -> None:

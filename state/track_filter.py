@@ -1,5 +1,7 @@
 """A person's position and velocity on the ground, from noisy sightings: a Kalman filter with no acceleration term."""
 
+from functools import lru_cache
+
 import numpy as np
 from filterpy.kalman import KalmanFilter, rts_smoother
 
@@ -14,6 +16,9 @@ def motion(elapsed_s: np.ndarray | float) -> tuple[np.ndarray, np.ndarray]:
     drift, speed = np.eye(4, k=2), np.diag([0.0, 0.0, 1.0, 1.0])
     noise = dt**3 / 3 * (np.eye(4) - speed) + dt**2 / 2 * (drift + drift.T) + dt * speed
     return np.eye(4) + dt * drift, WANDER * noise
+
+
+_motion_over = lru_cache(maxsize=16)(motion)  # every track of a frame takes the same step
 
 
 class TrackFilter:
@@ -35,7 +40,7 @@ class TrackFilter:
         return self._kalman.P
 
     def predict(self, elapsed_s: float) -> None:
-        transition, noise = motion(elapsed_s)
+        transition, noise = _motion_over(float(elapsed_s))
         self._kalman.predict(F=transition, Q=noise)
 
     def surprise(self, xy: np.ndarray, covariance: np.ndarray) -> float:

@@ -52,8 +52,12 @@ class World:
         return self.steps * STEP_S
 
     @property
-    def pose(self) -> list[float]:
-        return self._robot.state[:3, 0].tolist()
+    def pose(self) -> tuple[float, float, float]:
+        return tuple(self._robot.state[:3, 0].tolist())
+
+    @property
+    def velocity(self) -> tuple[float, float]:
+        return tuple(self._robot.velocity[:, 0].tolist())
 
     @property
     def people(self) -> np.ndarray:
@@ -66,12 +70,14 @@ class World:
             return self._robot.get_lidar_scan()["ranges"].copy()
         return lidar.ranges_to([each.geometry for each in self._others], *self.pose)
 
-    def messages(self) -> list[Message]:
+    def scan(self) -> Scan:
         ranges = self.ranges()
         ranges += self._noise.normal(0, RANGE_NOISE_M, len(ranges)) * (ranges < lidar.RANGE_M)
+        return Scan(self.time_s, lidar.ANGLES, ranges, lidar.RANGE_M)
+
+    def messages(self) -> list[Message]:
         tracks = [OwnTracks(self.time_s, self.people)] if self._given_tracks else []
-        odometry = Odometry(self.time_s, *self.pose, *self._robot.velocity[:, 0].tolist())
-        return [odometry, *tracks, Scan(self.time_s, lidar.ANGLES, ranges, lidar.RANGE_M)]
+        return [Odometry(self.time_s, *self.pose, *self.velocity), *tracks, self.scan()]
 
     def step(self, v: float, omega: float) -> str | None:
         """The outcome, if this step ends the scenario. Any contact counts, whoever caused it."""
