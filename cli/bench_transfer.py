@@ -26,6 +26,8 @@ class Arguments:
     """Each seed has other scenarios."""
     scenarios: int = 160
     """Play only so many. Streets, encounters and crowds take turns."""
+    careless_people: bool = False
+    """A harder test, in which people dodge late and may walk into a robot that stands still."""
     ir_sim_lidar: bool = False
     """Let ir-sim cast the LiDAR's beams itself. It gives the same ranges, and the run takes three times as long."""
     json: bool = False
@@ -58,12 +60,15 @@ def _measure(given: Arguments) -> dict[str, Any]:
     from rich.progress import track
 
     from ..bench.transfer.trials import run_trials, summarise
+    from ..bench.transfer.world import Options
 
-    trials = run_trials(given.policy, given.robot, given.seed, given.scenarios, given.ir_sim_lidar)
+    options = Options(given.careless_people, given.ir_sim_lidar)
+    trials = run_trials(given.policy, given.robot, given.seed, given.scenarios, options)
     console = Console(stderr=True)
     rows = list(
         track(trials, "Driving", given.scenarios, console=console, transient=True, disable=not console.is_terminal)
     )
     # JSON has no infinity, so a limit that is not set is left out.
     settings = {name: value for name, value in asdict(given.robot).items() if value != math.inf}
-    return summarise(rows) | {"policy": given.policy, "seed": given.seed, "settings": settings, "scenarios": rows}
+    run = {"policy": given.policy, "seed": given.seed, "settings": settings | options._asdict()}
+    return summarise(rows) | run | {"scenarios": rows}

@@ -12,8 +12,8 @@ from .sweep import BAND_M, Sweep
 from .window import DOUBTFUL
 
 PERSON_RADIUS_M = 0.25
-EPS_M, LEAST_POINTS = 0.25, 3  # wide enough to join two legs
-WIDEST_M = 0.75
+EPS_M, LEAST_POINTS = 0.25, 3
+WIDEST_M, LEG_M, STRIDE_M = 0.75, 0.3, 0.8
 CLAIM_M = 0.4  # from where somebody is expected
 NOISE = -1
 
@@ -30,6 +30,8 @@ def find_clusters(sweep: Sweep, expected: np.ndarray, known: Grid) -> Clusters:
     that the `known` map has as solid, or a track would live on in the wall that it brushed."""
     beams = np.flatnonzero(sweep.hit)
     points = sweep.ends[beams]
+    within = points + (points - sweep.origin) * (BAND_M / 2 / sweep.ranges[beams, None])
+    solid = known.walkability(within) < DOUBTFUL
     labels = dbscan(points, EPS_M, LEAST_POINTS)
     wide = np.flatnonzero(_widths(points, labels)[labels] > WIDEST_M)
     labels[wide] = NOISE
@@ -37,15 +39,15 @@ def find_clusters(sweep: Sweep, expected: np.ndarray, known: Grid) -> Clusters:
         away_m = cdist(points[wide], expected)
         near = away_m.min(1) < CLAIM_M
         wide, person = wide[near], away_m[near].argmin(1)
-        within = points[wide] + (points[wide] - sweep.origin) * (BAND_M / 2 / sweep.ranges[beams[wide], None])
-        labels[wide] = np.where(known.walkability(within) < DOUBTFUL, NOISE, len(points) + person)
-    beams, points, labels = (each[labels != NOISE] for each in (beams, points, labels))
+        labels[wide] = np.where(solid[wide], NOISE, len(points) + person)
+    beams, points, labels, solid = (each[labels != NOISE] for each in (beams, points, labels, solid))
+    labels = _with_legs_paired(points, np.unique(labels, return_inverse=True)[1], solid)
     _, labels, sizes = np.unique(labels, return_inverse=True, return_counts=True)
     of_beam = np.full(len(sweep.hit), NOISE)
     of_beam[beams] = labels
 
     # The returns lie on the near side of a body: on a disc, pi / 4 of its radius before the middle on average.
-    offset = np.stack([np.bincount(labels, axis) / sizes for axis in points.T], 1) - sweep.origin
+    offset = _means(points, labels) - sweep.origin
     centre = sweep.origin + offset * (1 + np.pi / 4 * PERSON_RADIUS_M / np.hypot(*offset.T))[:, None]
     surface = points[labels.argsort(kind="stable")[sizes.cumsum() - (sizes + 1) // 2]]
     hidden = np.zeros(len(beams), bool)
@@ -85,6 +87,23 @@ def _root(labels: np.ndarray, point: int) -> int:
         labels[point] = labels[labels[point]]
         point = labels[point]
     return point
+
+
+def _with_legs_paired(points: np.ndarray, labels: np.ndarray, solid: np.ndarray) -> np.ndarray:
+    """Two thin clusters that are each other's nearest, within a stride, become one. No label may be unused."""
+    means = _means(points, labels)
+    thin = (_widths(points, labels)[: len(means)] < LEG_M) & (_means(solid[:, None], labels)[:, 0] < 0.5)
+    if len(legs := np.flatnonzero(thin)) < 2:
+        return labels
+    apart_m = cdist(means[legs], means[legs]) + np.diag(np.full(len(legs), np.inf))
+    nearest, renamed = apart_m.argmin(1), np.arange(len(means))
+    paired = (nearest[nearest] == np.arange(len(legs))) & (apart_m.min(1) < STRIDE_M)
+    renamed[legs[paired]] = np.minimum(legs, legs[nearest])[paired]
+    return renamed[labels]
+
+
+def _means(values: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    return np.stack([np.bincount(labels, column) for column in values.T], 1) / np.bincount(labels)[:, None]
 
 
 def _widths(points: np.ndarray, labels: np.ndarray) -> np.ndarray:

@@ -45,7 +45,7 @@ class Feed:
             state = "come" if self._latest_s == -math.inf else "been placed and perceived"
             return Reason(Stop.MISSING, f"no {self.sensor} has {state} yet")
         if now_s - used_s > self.timeout_s:
-            cause = "perception is behind: " if now_s - self._latest_s <= self.timeout_s else ""
+            which = " that has been placed and perceived" if now_s - self._latest_s <= self.timeout_s else ""
             age = f"{now_s - used_s:.2f} s old, and the limit is {self.timeout_s:g} s"
-            return Reason(Stop.STALE, f"{cause}{self.sensor} is {age}")
+            return Reason(Stop.STALE, f"the last {self.sensor}{which} is {age}")
         return None

@@ -21,7 +21,8 @@ from .settings import NavigatorSettings
 SHARES = (1.0, 0.8, 0.6, 0.4, 0.2)  # of a command, that are tried in turn
 MOMENTS = 8  # at which the way to a standstill is checked
 NEARER_M = 1e-6
-SHUFFLE_MPS, SHUFFLE_RADPS = 0.1, 0.3
+CREEP_MPS, SHUFFLE_RADPS = 0.1, 0.3
+STANDING_S = 0.25  # a robot that can stop in this time may shuffle
 
 OBSTACLE = Reason(Stop.OBSTACLE, "the robot would touch something before it could brake")
 UNSEEN_BEHIND = Reason(Stop.UNSEEN_BEHIND, "the robot would back into ground that it has not seen")
@@ -60,14 +61,17 @@ def guarded(action: Velocity, seen: Seen, settings: NavigatorSettings) -> tuple[
 
 
 def _instead_of(v: float, omega: float, settings: NavigatorSettings) -> Iterator[Velocity]:
-    """The same arc, ever more slowly; then its turn alone; then a shuffle that makes room for that turn.
+    """Ever more slowly, on the same arc or straight on; then the turn alone; then a shuffle that makes room for it.
 
     Without the shuffle, a policy that has no memory would ask for the same turn for ever.
     """
-    yield from ((share * v, share * omega) for share in SHARES)
+    creep_mps = min(CREEP_MPS, settings.max_speed_mps)
+    for share in SHARES:
+        yield share * v, share * omega
+        if abs(share * v) > creep_mps:  # it may be only the tail that would swing into something
+            yield share * v, 0.0
     yield from ((0.0, share * omega) for share in SHARES)
-    if abs(omega) >= SHUFFLE_RADPS:
-        creep_mps = min(SHUFFLE_MPS, settings.max_speed_mps)
+    if abs(omega) >= SHUFFLE_RADPS and abs(v) <= settings.max_acceleration_mps2 * STANDING_S:
         yield from ((way * creep_mps, share * omega) for share in (SHARES[-1], 0.0) for way in (-1, 1))
 
 

@@ -12,12 +12,13 @@ from .camera import Camera
 from .command import Command, Reason, Seen, Stop
 from .feeds import Feed
 from .guards import guarded
-from .messages import Message, Odometry
+from .messages import Message, Odometry, Scan
 from .pilot import Pilot, Policy
 from .route import Route
 from .settings import NavigatorSettings
 from .shaping import scaled, smoothed
 from .surroundings import Snapshot, Surroundings
+from .sweep import blindness
 from .trail import Trail
 from .warm_up import warm_up
 
@@ -53,7 +54,7 @@ class Navigator:
         self._feeds = {
             name: Feed(name, getattr(settings, f"{name}_timeout_s")) for name in ("odometry", *settings.sensors)
         }
-        self._trail, self._route = Trail(settings.odometry_timeout_s), Route([], settings)
+        self._trail, self._route = Trail(settings), Route([], settings)
         self._surroundings = Surroundings(settings, self._camera)
         self._sent, self._sent_s = (0.0, 0.0), -math.inf
         self._inputs, self._stepping = Lock(), Lock()
@@ -69,7 +70,7 @@ class Navigator:
         """Unsound data raises nothing: it is dropped, and the next step stops the robot and says why."""
         if (feed := self._feeds.get(getattr(message, "sensor", ""))) is None:
             raise ValueError(f"a {type(message).__name__} is not from any of the sensors: {', '.join(self._feeds)}")
-        flaw = message.flaw()
+        flaw = message.flaw() or (blindness(message, self.settings) if isinstance(message, Scan) else None)
         with self._inputs:
             if isinstance(message, Odometry) and not flaw and self._trail.jumps_to(message):
                 flaw = "jumped, so the map and the goal have been dropped"
@@ -112,9 +113,7 @@ class Navigator:
         if latest is None:
             return _stopped(fault or route.end, None)
         pose = pose or (latest.x, latest.y, latest.yaw)
-        if not fault and snapshot.chart.lags_behind(*pose[:2]):
-            fault = Reason(Stop.STALE, "perception is behind: the map has not followed the robot")
-        if not fault:
+        if not (fault := fault or snapshot.chart.fault(*pose[:2])):
             route.pass_by(*pose[:2])
         people = snapshot.people_at(time_s)
         seen = Seen(pose, snapshot.chart.grid, people, snapshot.track_ids, snapshot.returns, route.heading_for)

@@ -27,7 +27,6 @@ class Snapshot:
     track_ids: np.ndarray = field(default_factory=lambda: np.empty(0, int))
     people: np.ndarray = field(default_factory=lambda: np.empty((0, 4)))
     returns: np.ndarray = field(default_factory=lambda: np.empty((0, 2)))
-    on_person: np.ndarray = field(default_factory=lambda: np.empty(0, bool))  # for each return
 
     def people_at(self, time_s: float) -> np.ndarray:
         people = self.people.copy()
@@ -82,9 +81,7 @@ class Surroundings:
             snapshot = replace(snapshot, people_s=scan.time_s, track_ids=track_ids, people=people)
         self._window.follow(*pose[:2])
         self._window.layers["scan"].fold_all(sweep.scores(sweep.hit & ~on_person, self._window.origin_cell, SHAPE))
-        self._publish(
-            replace(snapshot, returns=sweep.ends[sweep.hit], on_person=on_person[sweep.hit]), "scan", scan.time_s
-        )
+        self._publish(replace(snapshot, returns=sweep.ends[sweep.hit]), "scan", scan.time_s)
 
     def _look(self, frame: RgbdFrame, pose: Place) -> None:
         self._keeper.submit("rgbd", partial(self._take_view, self._camera.view(frame, pose)))

@@ -15,6 +15,7 @@ from .trail import Place
 
 BAND_M = 0.3  # behind a surface that counts as solid, as on the maps that policies train on
 LEAST_CLEAR = 0.25  # of the beams
+AHEAD_DEG, MOST_BLIND_DEG = 45, 15
 THROUGH_M = 0.1  # by which a beam must pass a point to show that nothing is there
 
 
@@ -34,15 +35,8 @@ class Sweep:
     def of(cls, scan: Scan, pose: Place, settings: NavigatorSettings) -> Self:
         shift, turn = scan.robot_from_sensor[:2, 3], turn_about_z(pose[2])[:2, :2]
         reach_m = min(scan.range_max_m, settings.range_m)
-        beams = (
-            scan.robot_from_sensor[:2, :2] @ [np.cos(scan.angles), np.sin(scan.angles)] * scan.ranges.clip(0, reach_m)
-        )
-        ahead, left = np.abs(beams + shift[:, None])
-        kept = np.flatnonzero((scan.ranges > 0) & ((ahead > settings.length_m / 2) | (left > settings.width_m / 2)))
-        if len(kept) < LEAST_CLEAR * len(scan.ranges):
-            raise ValueError(
-                f"only {len(kept)} of {len(scan.ranges)} beams get clear of the robot: is the LiDAR covered?"
-            )
+        beams = _directions(scan) * scan.ranges.clip(0, reach_m)
+        kept = np.flatnonzero(_get_clear(scan, beams, settings))
         x, y = turn @ beams[:, kept]
         bearings = np.arctan2(y, x)
         order = bearings.argsort(kind="stable")
@@ -67,6 +61,30 @@ class Sweep:
         scores, corner = np.full(shape, np.nan, np.float32), origin_cell * CELL_M
         compiled(_cast)(self.origin - corner, self.ends - corner, self.ranges, solid, scores)
         return scores
+
+
+def blindness(scan: Scan, settings: NavigatorSettings) -> str | None:
+    """The flaw of a scan whose beams are lost, or end on the robot, all round or in a stretch straight ahead."""
+    directions = _directions(scan)
+    clear = _get_clear(scan, directions * scan.ranges.clip(0, settings.range_m), settings)
+    if clear.mean() < LEAST_CLEAR:
+        return f"gets clear of the robot in only {clear.sum()} of its {len(clear)} beams: is the LiDAR covered?"
+    bearings = np.degrees(np.arctan2(directions[1], directions[0]))
+    ahead = np.abs(bearings) <= AHEAD_DEG
+    if clear[ahead].all():
+        return None
+    blind_deg = np.diff(np.sort([bearings[ahead].min(), *bearings[ahead & clear], bearings[ahead].max()])).max()
+    return f"is blind over {blind_deg:.0f} degrees ahead" if blind_deg > MOST_BLIND_DEG else None
+
+
+def _directions(scan: Scan) -> np.ndarray:
+    """(2, N), in the robot's axes."""
+    return scan.robot_from_sensor[:2, :2] @ [np.cos(scan.angles), np.sin(scan.angles)]
+
+
+def _get_clear(scan: Scan, beams: np.ndarray, settings: NavigatorSettings) -> np.ndarray:
+    ahead, left = np.abs(beams + scan.robot_from_sensor[:2, 3:])
+    return (scan.ranges > 0) & ((ahead > settings.length_m / 2) | (left > settings.width_m / 2))
 
 
 @rule

@@ -18,6 +18,7 @@ from .sweep import Sweep
 MATCH_M, CANDIDATE_MATCH_M = 0.6, 0.45  # from where it is expected. So a person wins a close call
 AGREE_M = 0.6  # between the camera's person and a cluster
 MOVED_M = 0.15
+STILL_S = 4.0  # after which something that only its motion made a person is one no more
 MEMORY_S = 1.5  # of a candidate's sightings
 COAST_S, CANDIDATE_COAST_S = 0.85, 0.35  # without a sighting. At 10 Hz a track dies at its 9th miss, as in the paper
 WHOLE, PARTIAL = (sigma_m**2 * np.eye(2) for sigma_m in (0.03, 0.1))
@@ -36,6 +37,7 @@ class Track:
     def __init__(self, number: int, first: Sighting) -> None:
         self.number, self.sightings = number, deque([first], maxlen=64)
         self.filter: TrackFilter | None = None
+        self.seen_by_camera, self._last_move = False, first
 
     @property
     def xy(self) -> np.ndarray:
@@ -45,6 +47,10 @@ class Track:
         self.sightings.append(sighting)
         while sighting.sweep.time_s - self.sightings[0].sweep.time_s > MEMORY_S:
             self.sightings.popleft()
+        if math.dist(sighting.centre, self._last_move.centre) > 2 * MOVED_M:
+            self._last_move = sighting
+        if not self.seen_by_camera and sighting.sweep.time_s - self._last_move.sweep.time_s > STILL_S:
+            self.filter = None  # it may be a post that a track strayed to, and the map takes it over
         if self.filter:
             self.filter.update(sighting.centre, sighting.covariance)
 
@@ -57,6 +63,7 @@ class Track:
 
     def be_born(self, now_s: float) -> None:
         first, *later = self.sightings
+        self._last_move = self.sightings[-1]
         self.filter, time_s = TrackFilter(first.centre, first.covariance), first.sweep.time_s
         for sighting in later:
             self.filter.predict(sighting.sweep.time_s - time_s)
@@ -99,6 +106,7 @@ class Tracker:
         """The camera saw (P, 2) people at a time. The candidates that were there then are born."""
         then = [min(track.sightings, key=lambda each: abs(each.sweep.time_s - time_s)) for track in self._tracks]
         for index, _ in matches([sighting.centre for sighting in then], people, AGREE_M):
+            self._tracks[index].seen_by_camera = True
             if not self._tracks[index].filter:
                 self._tracks[index].be_born(self._time_s)
 

@@ -6,6 +6,7 @@ from collections import deque
 
 from ..state.arcs import along_arc
 from .messages import Odometry
+from .settings import NavigatorSettings
 
 KEPT = 2048  # two seconds of the fastest odometry
 JUMP_M, JUMP_RAD = 0.5, 0.5  # from where the velocities lead
@@ -15,11 +16,10 @@ Place = tuple[float, float, float]
 
 
 class Trail:
-    """reach_s: for how long one message's velocity is trusted."""
-
-    def __init__(self, reach_s: float) -> None:
+    def __init__(self, settings: NavigatorSettings) -> None:
         self._messages: deque[Odometry] = deque(maxlen=KEPT)
-        self._reach_s = reach_s
+        self._reach_s = settings.odometry_timeout_s  # for which one message's velocity is trusted
+        self._max_speed_mps = settings.max_speed_mps
 
     @property
     def latest(self) -> Odometry | None:
@@ -27,8 +27,11 @@ class Trail:
 
     def jumps_to(self, odometry: Odometry) -> bool:
         """As when the odometry is reset, after which nothing that was mapped is where it seems to be."""
-        if not (latest := self.latest) or not 0 <= odometry.time_s - latest.time_s <= self._reach_s:
+        if not (latest := self.latest) or (gap_s := odometry.time_s - latest.time_s) < 0:
             return False
+        if gap_s > self._reach_s:
+            speed_mps = max(self._max_speed_mps, abs(latest.v), abs(odometry.v))
+            return math.hypot(odometry.x - latest.x, odometry.y - latest.y) > JUMP_M + speed_mps * gap_s
         x, y, yaw = _carried(latest, odometry.time_s)
         turn = math.remainder(odometry.yaw - yaw, math.tau)
         return math.hypot(odometry.x - x, odometry.y - y) > JUMP_M or abs(turn) > JUMP_RAD

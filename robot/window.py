@@ -10,6 +10,7 @@ from ..schemas.ground_map import CELL_M, WALKABLE, Grid
 from ..state.compiled import compiled, rule
 from ..state.fusion import MapFusion, cropped
 from ..state.tiles import TILE, TILE_WORDS, UNSEEN, Ground
+from .command import Reason, Stop
 from .settings import NavigatorSettings
 
 SIDE_TILES = 16
@@ -24,9 +25,15 @@ class Chart(NamedTuple):
 
     grid: Grid
     ground: Ground  # for the policy: obstacles are wholly blocked, and grown by the margin
+    extent: tuple[float, float, float, float] | None  # of the robot's own map, if no sensor sees beyond it
 
-    def lags_behind(self, x: float, y: float) -> bool:
-        return np.abs(_centred_on(x, y) - self.grid.origin_cell).max() > 3 * SLACK_CELLS
+    def fault(self, x: float, y: float) -> Reason | None:
+        """Why it is of no use to a robot at a place."""
+        if self.extent and not (self.extent[0] <= x <= self.extent[1] and self.extent[2] <= y <= self.extent[3]):
+            return Reason(Stop.MISSING, "the robot is outside its own map")
+        if np.abs(_centred_on(x, y) - self.grid.origin_cell).max() > 3 * SLACK_CELLS:
+            return Reason(Stop.STALE, "perception is behind: the map has not followed the robot")
+        return None
 
 
 class Window:
@@ -58,7 +65,9 @@ class Window:
         values = reduce(np.fmin, layers) if layers else np.full(SHAPE, np.nan, np.float32)
         cells, (first_x, first_y) = np.zeros(len(PAGE) * TILE_WORDS, np.uint16), self.origin_cell.tolist()
         compiled(_tile)(values, self._margin_cells, cells)
-        return Chart(Grid(values, (first_x, first_y)), Ground(cells, PAGE, first_x, first_y, SIDE_TILES, SIDE_TILES))
+        ground = Ground(cells, PAGE, first_x, first_y, SIDE_TILES, SIDE_TILES)
+        extent = self.own_map.extent if self.own_map and not self.layers else None
+        return Chart(Grid(values, (first_x, first_y)), ground, extent)
 
 
 def _centred_on(x: float, y: float) -> np.ndarray:

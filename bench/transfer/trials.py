@@ -20,18 +20,18 @@ from ...sim.metrics import flattened, mean_of, rate_of
 from ...sim.results import OUTCOMES
 from ...sim.settings import PERSONAL_M, STEP_S, Settings
 from .scenarios import CROWDS, Scenario, draw_scenario
-from .world import World
+from .world import USUAL, Options, World
 
 BATCH = 8  # scenarios that a process takes at a time
 
 Row = dict[str, Any]
 
 
-def run_trials(name: str, settings: NavigatorSettings, seed: int, count: int, own_lidar: bool) -> Iterator[Row]:
+def run_trials(name: str, settings: NavigatorSettings, seed: int, count: int, options: Options) -> Iterator[Row]:
     """A row for each of the first scenarios of a seed, in order, played on every core."""
     navigator_for(policy_for(name, settings), settings).close()  # so that what is wrong is said once, and at once
     batches = [range(count)[start : start + BATCH] for start in range(0, count, BATCH)]
-    for rows in in_processes(partial(_play_batch, name, settings, seed, own_lidar), batches):
+    for rows in in_processes(partial(_play_batch, name, settings, seed, options), batches):
         yield from rows
 
 
@@ -52,9 +52,9 @@ def navigator_for(policy: Policy, settings: NavigatorSettings) -> Navigator:
         raise ActionError(str(error)) from error
 
 
-def play(policy: Policy, settings: NavigatorSettings, scenario: Scenario, own_lidar: bool = False) -> Row:
+def play(policy: Policy, settings: NavigatorSettings, scenario: Scenario, options: Options = USUAL) -> Row:
     outcome, path_m, near_steps, held_steps = None, 0.0, 0, 0
-    with navigator_for(policy, settings) as navigator, closing(World(scenario, settings, own_lidar)) as world:
+    with navigator_for(policy, settings) as navigator, closing(World(scenario, settings, options)) as world:
         navigator.go_to(*scenario.goal)
         while outcome is None:
             for message in world.messages():
@@ -90,5 +90,5 @@ def _metrics(table: pd.DataFrame) -> dict[str, Any]:
     return {"episodes": len(table), **flattened(estimates)}
 
 
-def _play_batch(name: str, settings: NavigatorSettings, seed: int, own_lidar: bool, indices: range) -> list[Row]:
-    return [play(policy_for(name, settings), settings, draw_scenario(seed, index), own_lidar) for index in indices]
+def _play_batch(name: str, settings: NavigatorSettings, seed: int, options: Options, indices: range) -> list[Row]:
+    return [play(policy_for(name, settings), settings, draw_scenario(seed, index), options) for index in indices]

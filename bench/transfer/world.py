@@ -7,7 +7,7 @@ import sys
 import tempfile
 from collections import deque
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -20,29 +20,33 @@ from .scenarios import PACES_MPS, Person, Scenario
 PERSON_RADIUS_M = 0.25
 RANGE_NOISE_M = 0.02
 ARRIVED_M, LIMIT_S = 1.0, 180.0
-SOCIAL_FORCE = {
-    **{"name": "sfm", "force_factor_social": 4.5, "safety_radius": 0.35, "sigma_obstacle": 0.2},
-    **{"lambda_importance": 1.0, "n_angular": 1.0, "n_velocity": 2.0},
-}
-"""With ir-sim's own values people are points, who brush against a robot that stands still and keep far from walls."""
+SOCIAL_FORCE = {"name": "sfm", "force_factor_social": 4.5, "safety_radius": 0.35, "sigma_obstacle": 0.2}
+"""With ir-sim's own values people are points, who keep metres from a wall."""
+CAREFUL = {"lambda_importance": 1.0, "n_angular": 1.0, "n_velocity": 2.0}
+"""With ir-sim's own values people heed little but what is straight ahead, and brush against a robot that stands."""
+
+
+class Options(NamedTuple):
+    careless_people: bool = False
+    ir_sim_lidar: bool = False  # the ranges are the same, and far slower to come
+
+
+USUAL = Options()
 
 
 class World:
-    """robot: its size, limits and delay, and whether it is given people's true tracks.
+    """robot: its size, limits and delay, and whether it is given people's true tracks."""
 
-    own_lidar: let ir-sim cast the beams itself. The ranges are the same, and far slower to come.
-    """
-
-    def __init__(self, scenario: Scenario, robot: NavigatorSettings, own_lidar: bool = False) -> None:
+    def __init__(self, scenario: Scenario, robot: NavigatorSettings, options: Options = USUAL) -> None:
         with contextlib.redirect_stdout(sys.stderr), tempfile.TemporaryDirectory() as folder:
             import irsim
 
             path = Path(folder, "world.yaml")
-            path.write_text(json.dumps(_description(scenario, robot, own_lidar)))
+            path.write_text(json.dumps(_description(scenario, robot, options)))
             self._env = irsim.make(str(path), headless=True, log_level="CRITICAL")
         self._robot, self._others = self._env.robot, self._env.obstacle_list
         self._people = self._others[: len(scenario.people)]
-        self._goal, self._given_tracks, self._own_lidar = scenario.goal, "tracks" in robot.sensors, own_lidar
+        self._goal, self._given_tracks, self._options = scenario.goal, "tracks" in robot.sensors, options
         self._noise = np.random.default_rng(scenario.noise_seed)
         self._on_the_way = deque([(0.0, 0.0)] * round(robot.delay_s / STEP_S))
         self.steps = 0
@@ -66,7 +70,7 @@ class World:
 
     def ranges(self) -> np.ndarray:
         """Without noise."""
-        if self._own_lidar:
+        if self._options.ir_sim_lidar:
             return self._robot.get_lidar_scan()["ranges"].copy()
         return lidar.ranges_to([each.geometry for each in self._others], *self.pose)
 
@@ -94,7 +98,7 @@ class World:
         self._env.end()
 
 
-def _description(scenario: Scenario, robot: NavigatorSettings, own_lidar: bool) -> dict[str, Any]:
+def _description(scenario: Scenario, robot: NavigatorSettings, options: Options) -> dict[str, Any]:
     """Outlines are lines, since ir-sim's people take a polygon for a disc."""
     street, most = scenario.street, [robot.max_speed_mps, robot.max_turn_radps]
     lines = [{"name": "linestring", "vertices": list(each.exterior.coords)} for each in (street.ground, *street.blocks)]
@@ -106,16 +110,17 @@ def _description(scenario: Scenario, robot: NavigatorSettings, own_lidar: bool) 
         "shape": {"name": "rectangle", "length": robot.length_m, "width": robot.width_m},
         **{"state": scenario.start, "goal": [*scenario.goal, 0], "vel_max": most, "vel_min": [-each for each in most]},
         "acce": [robot.max_acceleration_mps2, robot.max_turn_acceleration_radps2],
-        "sensors": [beams] * own_lidar,
+        "sensors": [beams] * options.ir_sim_lidar,
     }
+    forces = SOCIAL_FORCE if options.careless_people else SOCIAL_FORCE | CAREFUL
     return {
         "world": {"step_time": STEP_S, "collision_mode": "unobstructed"},
         "robot": [own],
-        "obstacle": [*map(_walker, scenario.people), *(each | {"group": 1} for each in fixed)],
+        "obstacle": [*(_walker(each, forces) for each in scenario.people), *(each | {"group": 1} for each in fixed)],
     }
 
 
-def _walker(person: Person) -> dict[str, Any]:
+def _walker(person: Person, forces: dict[str, Any]) -> dict[str, Any]:
     """Those of one pace are one group, whose forces ir-sim works out together."""
     way = np.subtract(person.waypoints[0], person.start)
     return {
@@ -126,5 +131,5 @@ def _walker(person: Person) -> dict[str, Any]:
         "goal": [[[x, y, 0] for x, y in person.waypoints]],
         **{"goal_threshold": 1.0, "behavior": {"loop": True}, "vel_min": [-2, -2], "vel_max": [2, 2]},
         "group": 2 + PACES_MPS.index(person.pace_mps),
-        "group_behavior": SOCIAL_FORCE | {"vmax": person.pace_mps},
+        "group_behavior": forces | {"vmax": person.pace_mps},
     }

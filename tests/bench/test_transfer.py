@@ -11,7 +11,7 @@ import shapely
 from footfall.bench.transfer.scenarios import Person, draw_scenario
 from footfall.bench.transfer.streets import Street
 from footfall.bench.transfer.trials import play, policy_for
-from footfall.bench.transfer.world import World
+from footfall.bench.transfer.world import Options, World
 from footfall.cli import main
 from footfall.robot.settings import NavigatorSettings
 
@@ -50,7 +50,7 @@ def test_the_scenarios_have_the_papers_mix_and_follow_from_the_seed():
 @pytest.mark.parametrize("index", range(4))
 def test_the_quick_lidar_gives_ir_sims_own_ranges(index):
     scenario = draw_scenario(5, index)
-    with closing(World(scenario, ROBOT)) as quick, closing(World(scenario, ROBOT, own_lidar=True)) as own:
+    with closing(World(scenario, ROBOT)) as quick, closing(World(scenario, ROBOT, Options(ir_sim_lidar=True))) as own:
         for _ in range(8):
             assert quick.step(1, 1.5) == own.step(1, 1.5)
             assert quick.scan().ranges == pytest.approx(own.scan().ranges, abs=1e-9)

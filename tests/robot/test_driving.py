@@ -100,6 +100,12 @@ def test_before_a_wall_it_stops_and_says_so_but_may_still_leave():
     assert yard.drive(navigator, 4)[-1].v == -0.5
 
 
+@pytest.mark.parametrize("v", [0.004, -0.004])
+def test_it_cannot_creep_past_a_guard(v):
+    yard = Yard(wall_x=0.41, angles=ALL_ROUND[180:541])
+    assert yard.drive(navigator_of(always(v)), 100)[-1].stop and -0.001 < yard.pose[0] < 0.03
+
+
 def test_with_no_room_to_turn_it_shuffles_until_there_is():
     yard = Yard(wall_x=0.42)
     poses = [command.seen.pose for command in yard.drive(navigator_of(always(0.3, 2)), 80)]

@@ -112,6 +112,18 @@ def test_somebody_who_brushes_along_a_wall_keeps_their_track_and_one_who_vanishe
     assert [len(command.seen.people) for command in yard.drive(navigator, 9)] == [1] * 8 + [0]
 
 
+def test_two_legs_are_one_person_who_is_left_to_the_map_after_standing_for_long():
+    yard, navigator, seen = Yard(), navigator_of(always(0)), []
+    for step in range(90):
+        walked_m = 0.1 * min(step, 32)
+        swing_m = 0.3 * np.sin(2 * np.pi * walked_m / 1.4)
+        yard.discs = [(3 + 0.1 * side, walked_m - 2 + side * swing_m, 0, 0, 0.06) for side in (-1, 1)]
+        seen.append(yard.drive(navigator, 1)[0].seen)
+    assert len({tuple(each.track_ids) for each in seen[8:60]}) == 1 and len(seen[8].people) == 1
+    assert seen[30].people[0] == pytest.approx([3.1, 1, 0, 1], abs=0.2)
+    assert not len(seen[-1].people) and (seen[-1].grid.walkability(seen[-1].returns) < 0.1).all()
+
+
 def test_a_track_is_born_when_camera_and_lidar_agree_and_then_needs_no_camera():
     settings = {"sensors": ("scan", "rgbd"), "moving_is_person": False}
     yard = Yard([(3, 0, 0, 0, 0.25), (0, 3, 1, 0, 0.25)])

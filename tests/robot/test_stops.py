@@ -15,7 +15,7 @@ from footfall.robot.navigator import Navigator
 from footfall.robot.settings import NavigatorSettings
 from footfall.schemas import Grid
 
-from .yard import Yard, always, navigator_of
+from .yard import ALL_ROUND, Yard, always, navigator_of
 
 ALL = ("scan", "rgbd", "map", "tracks")
 
@@ -54,7 +54,9 @@ def test_a_sensor_that_never_came_or_has_fallen_silent_stops_the_robot(sensor):
         (0, {"time_s": 1e9}, Stop.OUT_OF_ORDER),
         (1, {"ranges": np.full(720, np.nan)}, Stop.INVALID),
         (1, {"ranges": np.zeros(720)}, Stop.INVALID),
-        (1, {"ranges": np.full(720, 0.05)}, Stop.PERCEPTION_FAILED),
+        (1, {"ranges": np.full(720, 0.05)}, Stop.INVALID),
+        (1, {"ranges": np.where(np.abs(ALL_ROUND - 0.2) < 0.2, np.nan, 5)}, Stop.INVALID),
+        (1, {"ranges": np.where(np.abs(ALL_ROUND) < 0.2, 0.2, 5)}, Stop.INVALID),
         (1, {"time_s": np.nan}, Stop.INVALID),
         (1, {"time_s": 0.05}, Stop.OUT_OF_ORDER),
         (1, {"time_s": 1e9}, Stop.OUT_OF_ORDER),
@@ -81,21 +83,30 @@ def test_a_fault_is_reported_even_if_a_good_message_comes_before_the_step():
     assert [command.stop for command in yard.drive(navigator, 2)] == [Stop.INVALID, None]
 
 
-def test_a_few_lost_beams_do_not_stop_it():
+def test_scattered_lost_beams_and_a_mast_behind_do_not_stop_it():
     def patchy(yard):
-        return [replace(yard.scan(), ranges=np.where(np.arange(720) % 9, yard.scan().ranges, np.nan))]
+        lost = (np.arange(720) % 9 == 0) | (np.abs(ALL_ROUND) > 2.8)
+        return [replace(yard.scan(), ranges=np.where(lost, np.nan, yard.scan().ranges))]
 
     assert Yard(wall_x=5).drive(navigator_of(always(0.4)), 2, patchy)[-1].v == 0.4
 
 
-def test_after_the_odometry_jumps_the_old_map_and_goal_are_not_used():
+@pytest.mark.parametrize("silence_s", [0, 0.5])
+def test_after_the_odometry_jumps_the_old_map_and_goal_are_not_used(silence_s):
     yard, navigator = Yard(wall_x=3), navigator_of(always(0.4))
     assert yard.drive(navigator, 2)[-1].seen.grid.walkability([[3.05, 0]]) == 0
-    yard.pose, yard.wall_x = np.array([-2.0, 0, 0]), 1.0
+    yard.pose, yard.wall_x, yard.time_s = np.array([-2.0, 0, 0]), 1.0, yard.time_s + silence_s
     jumped, after = yard.drive(navigator, 2)
     assert_stopped(jumped, Stop.INVALID, "jumped")
     assert_stopped(after, Stop.NO_GOAL)
     assert np.isnan(after.seen.grid.walkability([[3.05, 0]]))
+
+
+def test_with_only_its_own_map_it_stops_at_the_edge_of_that():
+    yard, navigator = Yard(), navigator_of(always(0.5), sensors=("map",))
+    navigator.receive(OwnMap(0, Grid(np.ones((20, 20)), (-10, -10))))
+    assert_stopped(yard.drive(navigator, 30, lambda _: [])[-1], Stop.MISSING, "outside its own map")
+    assert 1 < yard.pose[0] <= 1.05
 
 
 def test_it_goes_on_after_the_clock_is_set_back():
