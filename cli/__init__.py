@@ -1,5 +1,7 @@
 """The `footfall` command. A command imports its libraries only when it runs, so that `--help` answers at once."""
 
+import atexit
+import gc
 import os
 import sys
 from collections.abc import Callable, Sequence
@@ -42,6 +44,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     from ..schemas import DatasetError, RefusedError
 
     keep_quiet(local=False)
+    atexit.register(gc.freeze)  # or Python searches every library for garbage as it exits: a quarter of a short command
     try:
         module = import_module(f".{COMMANDS[name][0]}", __name__)
         command: Callable[[list[str]], int] = getattr(module, name + "_" * iskeyword(name))
