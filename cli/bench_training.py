@@ -58,12 +58,11 @@ def _measure(given: Arguments) -> dict[str, float]:
     plain = engine_rates(PlainEngine(curriculum, recipe, given.device), given.seconds)
     figures |= {f"plain_{name}": rate for name, rate in plain.items()}
     if not given.without_ray:
-        from ..policy.rllib import Job, RllibEngine, default_runners
-        from ..workers.launch import running_ray
+        from ..policy.rllib import Job
+        from .runners import rllib_engine
 
-        with running_ray(None):
-            runners = default_runners(recipe, given.device) if given.runners is None else given.runners
-            rllib = engine_rates(RllibEngine(Job(given.datasets, recipe, given.device, runners)), given.seconds)
+        with rllib_engine(Job(given.datasets, recipe, given.device), given.runners) as engine:
+            rllib = engine_rates(engine, given.seconds)
         figures |= {f"rllib_{name}": rate for name, rate in rllib.items()}
         figures["rllib_over_plain"] = rllib["end_to_end"] / plain["end_to_end"]
     return figures

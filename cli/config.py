@@ -31,7 +31,7 @@ def parse_configured(arguments_class: Any, name: str, arguments: list[str], defa
         raise
 
 
-def parse_preset(arguments_class: Any, name: str, arguments: list[str], presets: Mapping[str, Mapping]) -> Any:
+def parse_preset(arguments_class: Any, name: str, arguments: list[str], presets: Mapping[Any, Mapping]) -> Any:
     """For a class that also has a field `preset`, which picks the defaults."""
     given = parse_configured(arguments_class, name, arguments)
     defaults = presets.get(given.preset)

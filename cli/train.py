@@ -13,7 +13,7 @@ from tyro.conf import Positional, arg
 
 from ..policy.recipe import PRESETS, Preset, Recipe
 from ..workers.environment import keep_quiet
-from .config import ConfigFile, parse_configured
+from .config import ConfigFile, parse_preset
 from .terminal import UsageError, complain, printable
 
 if TYPE_CHECKING:
@@ -65,8 +65,7 @@ class Train:
 
 def train(arguments: list[str]) -> int:
     began = time.monotonic()
-    preset = parse_configured(Train, "train", arguments).preset
-    given: Train = parse_configured(Train, "train", arguments, PRESETS[preset])
+    given: Train = parse_preset(Train, "train", arguments, PRESETS)
     _check(given)
     keep_quiet(local=not given.address)
     progress = _train(given, began)
@@ -133,19 +132,12 @@ def _engine(given: Train, curriculum: "Curriculum") -> Iterator["Engine"]:
         yield PlainEngine(curriculum, given.recipe, given.device)
         return
 
-    from ..policy.rllib import Job, RllibEngine, default_runners
-    from ..workers.job import ResourceError
-    from ..workers.launch import running_ray
-    from ..workers.layout import await_room
+    from ..policy.rllib import Job
+    from .runners import rllib_engine
 
-    try:
-        with running_ray(given.address):
-            if runners := default_runners(given.recipe, given.device) if given.runners is None else given.runners:
-                needs = {"CPU": 1.0} | ({"GPU": 1.0} if given.device == "cuda" else {})
-                await_room(runners, "runners", needs, given.node_wait_s if given.address else 0)
-            yield RllibEngine(Job(given.datasets, given.recipe, given.device, runners, restart=bool(given.address)))
-    except ResourceError as error:
-        raise UsageError(str(error)) from error
+    job = Job(given.datasets, given.recipe, given.device)
+    with rllib_engine(job, given.runners, given.address, given.node_wait_s) as engine:
+        yield engine
 
 
 def _shown(validation: dict[str, float]) -> str:

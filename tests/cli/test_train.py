@@ -125,7 +125,8 @@ def test_runners_on_another_node_read_from_s3_and_the_run_is_kept_there(footfall
     assert 4000 <= json.loads(done.stdout)["best_steps"] < 4600
     assert main(["eval", run, dataset, "--split=all", "--json"]) == 0
     flags = ["--address", cluster.address, "--runners=3", "--node-wait-s=0"]
-    assert "3 runners need 1 CPU each" in footfall("train", dataset, "--out", run + "2", *flags, status=2).stderr
+    assert main(["train", dataset, "--out", run + "2", *flags]) == 2
+    assert "3 runners need 1 CPU each" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(
