@@ -27,7 +27,7 @@ class _DriversPath(JobConfig):
 
     _py_driver_sys_path: list[str]
 
-    def _serialize(self) -> bytes:
+    def _serialize(self) -> Any:
         own = [Path(folder).absolute() for folder in sys.path]
         self._py_driver_sys_path = [folder for folder in self._py_driver_sys_path if Path(folder) in own]
         return super()._serialize()

@@ -4,7 +4,6 @@ Its rule `term(settings, robot, contact)` is paid for every step that neither ar
 """
 
 from collections.abc import Callable
-from functools import reduce
 from importlib import import_module
 from pkgutil import iter_modules
 from typing import Any
@@ -38,5 +37,7 @@ def _pay_also(earlier: Payer, index: int) -> Payer:
     return pay
 
 
-pay_terms: Payer = reduce(_pay_also, range(len(NAMES)), _pay_nothing)
+pay_terms: Payer = _pay_nothing
 """Writes the terms into `row` from the place `first`, or zeros if they are not due, and returns their sum."""
+for _index in range(len(NAMES)):
+    pay_terms = _pay_also(pay_terms, _index)
