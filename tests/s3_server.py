@@ -4,7 +4,7 @@ import shutil
 import socket
 import subprocess
 import time
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 
 import pytest
@@ -39,8 +39,7 @@ class S3Server:
     def uri(self, name):
         return f"s3://{BUCKET}/{name}"
 
-    def start(self):
-        """Return once the server takes writes."""
+    def start_storage(self):
         self._run(
             "server",
             "-filer",
@@ -53,6 +52,10 @@ class S3Server:
             "-volume.max=32",
             "-volume.minFreeSpace=0",
         )
+
+    def start(self):
+        """Return once the server takes writes."""
+        self.start_storage()
         self._run(
             "s3",
             f"-filer={HOST}:{self._ports['filer.port']}.{self._ports['filer.port.grpc']}",
@@ -121,21 +124,29 @@ def free_ports(count):
         return [stack.enter_context(socket.create_server((HOST, 0))).getsockname()[1] for _ in range(count)]
 
 
+@pytest.fixture(scope="session", autouse=True)
+def warming_s3(request, tmp_path_factory):
+    """If any test will need the storage, it warms up while the earlier ones run."""
+    weed = shutil.which("weed")
+    if weed is None or not any("s3" in item.fixturenames for item in request.session.items):
+        yield None
+        return
+    with closing(S3Server(weed, tmp_path_factory.mktemp("s3"))) as server:
+        server.start_storage()
+        yield server
+
+
 @pytest.fixture(scope="session")
-def s3(tmp_path_factory):
+def s3(warming_s3):
     """A running S3Server, which this process and its children reach with no further settings."""
-    if (weed := shutil.which("weed")) is None:
+    if warming_s3 is None:
         pytest.skip("needs SeaweedFS's `weed` on PATH, as an S3 server")
     s3fs = pytest.importorskip("s3fs")
-    server = S3Server(weed, tmp_path_factory.mktemp("s3"))
     with pytest.MonkeyPatch.context() as patch:
         for name in ("AWS_PROFILE", "AWS_SESSION_TOKEN"):
             patch.delenv(name, raising=False)
-        for name, value in server.environment.items():
+        for name, value in warming_s3.environment.items():
             patch.setenv(name, value)
         s3fs.S3FileSystem.clear_instance_cache()
-        try:
-            server.start()
-            yield server
-        finally:
-            server.close()
+        warming_s3.start()
+        yield warming_s3
