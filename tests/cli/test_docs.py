@@ -1,0 +1,101 @@
+"""The manual stays true: every command in it parses, the quick ones run, and every link leads somewhere."""
+
+import re
+import shlex
+import subprocess
+from contextlib import suppress
+from pathlib import Path
+
+import pytest
+import tyro
+
+from footfall.cli import COMMANDS, main
+from footfall.schemas import Clip, DatasetWriter, open_dataset
+
+from ..report.samples import PASSING
+from ..sim.made_up import episode
+
+ROOT = Path(__file__).parents[2]
+PAGES = {path: path.read_text() for path in sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])}
+SLOW = re.compile(r"://|--policies|bench")  # these need a server, a network or minutes
+
+
+def commands_in(text):
+    """The words after `footfall` in a page's blocks of shell, and in what `make` would run for those."""
+    for block in re.findall(r"^```(?:sh)?\n(.*?)^```", re.sub(r"(?ms)^```(?!sh)\w+.*?^```", "", text), re.S | re.M):
+        for name, value in re.findall(r'^(\w+)="(.*)"$', block, re.M):
+            block = block.replace(f"${name}", value)
+        yield from _commands_of(block)
+
+
+def _commands_of(script):
+    for line in re.split(r"\n|&&", script.replace("\\\n", " ")):
+        if re.match(r"\s*(\w+=\S+ )*(make|(\S*/)?footfall) ", line):
+            program, *words = shlex.split(re.sub(r"^(\w+=\S+ )*", "", line), comments=True)
+            if program == "make":
+                planned = subprocess.check_output(["make", "--dry-run", *words], cwd=ROOT, text=True)
+                yield from _commands_of(re.sub(r"(?m)^make .*", "", planned))
+            else:
+                yield words
+
+
+class ParsedError(Exception):
+    pass
+
+
+@pytest.fixture
+def only_parse(monkeypatch):
+    def parse_and_stop(*arguments, parse=tyro.cli, **options):
+        parse(*arguments, **options)
+        raise ParsedError
+
+    monkeypatch.setattr(tyro, "cli", parse_and_stop)
+
+
+def test_every_command_parses(only_parse):
+    commands = {tuple(words) for text in PAGES.values() for words in commands_in(text)}
+    assert len(commands) > 30
+    for words in commands:
+        with pytest.raises(ParsedError):
+            print("footfall", *words)
+            main(words)
+
+
+def test_every_flag_that_is_mentioned_with_its_command_exists(capsys):
+    mentions = re.findall(r"`footfall ((?:wm |bench |export )?[a-z][a-z-]+)([^`]*)`", "".join(PAGES.values()))
+    assert len(mentions) > 20
+    for command in {command for command, _ in mentions}:
+        assert command.split()[0] in COMMANDS
+        with suppress(SystemExit):
+            main([*command.split(), "--help"])
+        offered = "".join(capsys.readouterr())
+        flags = {flag for each, rest in mentions if each == command for flag in re.findall(r"--[a-z-]+", rest)}
+        assert command == "export" or not [flag for flag in flags if flag not in offered], command
+
+
+def test_the_quick_commands_run(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("webbrowser.open", lambda address: None)
+    with DatasetWriter("walks") as writer:
+        for clip_id, source in (("0e337ddaa373ff8e-00000000", "a.mp4"), ("b", "b.mp4"), ("c", "tripod.mp4")):
+            writer.add(
+                Clip(clip_id, source, source, split="val", origin="video", measurements=PASSING), episode(clip_id)
+            )
+
+    for page in ("viewer.md", "publishing.md"):
+        for words in commands_in(PAGES[ROOT / "docs" / page]):
+            if not SLOW.search(" ".join(words)):
+                assert main([word.replace("~", str(tmp_path)) for word in words]) == 0, words
+
+    assert list(open_dataset("sure")) == ["b"]
+    assert list(open_dataset("releases/walks@1")) == ["b", "c"]
+
+
+def test_every_link_leads_somewhere():
+    for page, text in PAGES.items():
+        for name, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text):
+            target = (page.parent / name).resolve() if name else page
+            assert target.exists(), f"{page.name}: {name}"
+            headings = re.findall(r"(?m)^#+ (.*)", PAGES.get(target, ""))
+            anchors = [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+            assert anchor in ("", *anchors), f"{page.name}: {name}#{anchor}"
