@@ -24,7 +24,7 @@ class Arguments:
     """Score the safety signal, and drive the planner through episodes with its safety filter on and off."""
 
     model: Positional[str]
-    """A run of `footfall wm train`."""
+    """A run of `footfall wm train`, or pretrained."""
     dataset: Positional[str]
     """A path, or any URI that fsspec opens."""
     split: str | None = None
@@ -35,6 +35,8 @@ class Arguments:
     """Film the first row's first failure, or else its first episode, to this MP4 file."""
     plot: Path | None = None
     """Plot the outcomes against tau to this PNG file."""
+    probes: bool = False
+    """Also compare DINOv2's tokens with a small learned encoder's, as descriptions of motion and of place."""
     preset: Preset = "compact"
     """The paper's planner has no fan, haste or detours, and a far larger CEM."""
     config: ConfigFile = None
@@ -43,10 +45,6 @@ class Arguments:
 
 def eval(arguments: list[str]) -> int:
     given: Arguments = parse_preset(Arguments, "eval", arguments, Planning)
-    if given.model == "pretrained" and not Path(given.model).exists():
-        raise UsageError(
-            "no trained world model ships yet: make one with `footfall wm collect` and `footfall wm train`"
-        )
     for flag, path, suffix in (("video", given.video, ".mp4"), ("plot", given.plot, ".png")):
         if path and (path.suffix.lower() != suffix or path.is_dir()):
             raise UsageError(f"--{flag} must name a file that ends in {suffix}, not {path}")
@@ -71,6 +69,10 @@ def _evaluate(given: Arguments) -> dict[str, Any]:
     signal = score_signal(model, everything, scoring)
     scores = [score_trial(trial, source) for trial in with_progress(to_run, len(to_run), "Driving")]
     report = headline(signal, [row for row, _ in scores])
+    if given.probes:
+        from ..worldmodel.probes import probe_representations
+
+        report["probes"] = probe_representations(source, model.recipe.encoding, scoring)
     if given.video:
         from ..worldmodel.pictures import film_trial
 
@@ -95,6 +97,10 @@ def _print_report(report: dict[str, Any]) -> None:
     split = printable(report["split"])
     print(f"\n{report['episodes']:,} episodes of the split {split}; {report['left_out']:,} more left out\n")
     print_table(("goal", "proposer", "tau", *COLUMNS.values(), "ms a step"), map(_cells, report["rows"]))
+    if probes := report.get("probes"):
+        print()
+        rows = [(name, *(f"{value:.3f}" for value in each.values())) for name, each in probes.items()]
+        print_table(("tokens", *(f"R2 {axis}" for axis in AXES), "first to goal, m", "over the best, m"), rows)
     if "filmed" in report:
         print(f"\nFilmed {printable(report['filmed'])}")
 

@@ -11,7 +11,7 @@ from .config import ConfigFile
 from .terminal import UsageError, complain
 from .wm import parse_preset
 
-SHOWN = ("one_step", "open_loop", "inverse", "imagined")
+SHOWN = ("one_step", "open_loop", "inverse", "imagined", "branches")
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """Image features from a frozen DINOv2-small."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import torch
@@ -10,15 +10,17 @@ from transformers import Dinov2Model
 from .runtime import Runtime
 from .weights import DINOV2
 
-GRID = 4
+Images = Sequence[np.ndarray] | np.ndarray
+
+LEVELS = 16  # to a standard deviation
 TOKENS_AT_ONCE = 2048  # on a CPU: enough to share the weights' traffic, and few enough to stay in its cache
 
 
 class Dinov2:
     """The first `blocks` of its twelve, on images that are resized to `pixels` a side. Both set the cost."""
 
-    def __init__(self, runtime: Runtime, pixels: int, blocks: int) -> None:
-        self._runtime, self._shape = runtime, (pixels, pixels)
+    def __init__(self, runtime: Runtime, pixels: int, blocks: int, grid: int) -> None:
+        self._runtime, self._shape, self._grid = runtime, (pixels, pixels), grid
         model = runtime.load(Dinov2Model, DINOV2).requires_grad_(False)
         embeddings, self._side = model.embeddings, pixels // model.config.patch_size
         # The library would resample the positions at every call, which takes as long as a block.
@@ -27,19 +29,24 @@ class Dinov2:
         model.to(runtime.dtype)
         self._class_token, self._patches = embeddings.cls_token, embeddings.patch_embeddings
         self._blocks = torch.nn.Sequential(*model.encoder.layer[:blocks])
-        # The last norm's gains belong to the last block.
-        self._gains = dict(model.layernorm.named_parameters()) if blocks == len(model.encoder.layer) else {}
         self._batch = max(TOKENS_AT_ONCE // self._side**2, 1) * runtime.batch
 
-    @torch.inference_mode()
-    def encode(self, images: Sequence[np.ndarray] | np.ndarray) -> np.ndarray:
-        """(N, 16, 384) float16: the patch tokens, pooled to a grid of 4 by 4, row by row."""
-        batches = (list(images[start : start + self._batch]) for start in range(0, len(images), self._batch))
-        return torch.cat([self._encode(batch) for batch in batches]).cpu().numpy()
+    def encode(self, images: Images) -> np.ndarray:
+        """(N, grid * grid, 384) int8: the patch tokens, row by row, each normalised and then pooled to the grid."""
+        return np.concatenate([self._pooled(tokens[:, 1:]) for tokens in self._tokens(images)])
 
-    def _encode(self, images: list[np.ndarray]) -> torch.Tensor:
-        patches = self._patches(self._runtime.pixels(images, self._shape))
-        tokens = torch.cat([self._class_token.expand(len(images), -1, -1), patches], 1) + self._positions
-        patches = layer_norm(self._blocks(tokens)[:, 1:], tokens.shape[-1:], eps=1e-6, **self._gains).float()
+    def class_tokens(self, images: Images) -> np.ndarray:
+        """(N, 384) float32."""
+        return torch.cat([tokens[:, 0] for tokens in self._tokens(images)]).cpu().numpy()
+
+    @torch.inference_mode()
+    def _tokens(self, images: Images) -> Iterator[torch.Tensor]:
+        for start in range(0, len(images), self._batch):
+            patches = self._patches(self._runtime.pixels(list(images[start : start + self._batch]), self._shape))
+            tokens = torch.cat([self._class_token.expand(len(patches), -1, -1), patches], 1) + self._positions
+            yield layer_norm(self._blocks(tokens), tokens.shape[-1:], eps=1e-6).float()
+
+    def _pooled(self, patches: torch.Tensor) -> np.ndarray:
         grid = patches.unflatten(1, (self._side, self._side)).permute(0, 3, 1, 2)
-        return adaptive_avg_pool2d(grid, GRID).flatten(2).transpose(1, 2).half()
+        pooled = adaptive_avg_pool2d(grid, self._grid).flatten(2).transpose(1, 2)
+        return (LEVELS * pooled).round().clamp(-127, 127).to(torch.int8).cpu().numpy()

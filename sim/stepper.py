@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from .backend import Launch
+from .branches import branch
 from .errors import SetupError
 from .first_person.canvas import Optics
 from .first_person.picture import draw_view, still
@@ -21,7 +22,7 @@ ROBOT_WIDTH_M = 0.5
 
 @dataclass(frozen=True)
 class StepRules:
-    people: People = "replay"
+    people: People = "social-force"
     """Whether people follow the recording, are drawn towards it, or follow a predictor."""
     max_steps: int = 500
     """Of 0.4 s each. People play back and forth once the recording ends."""
@@ -79,6 +80,13 @@ class Stepper(Simulator):
         """The (P, 2) positions of everybody in this environment."""
         seats = self.world.crowds[env, : self.world.pool.episodes[self.tasks[env]["episode"]]["seats"], :2]
         return seats[~np.isnan(seats[:, 0])]
+
+    def taken(self, chunks: np.ndarray) -> np.ndarray:
+        """The steps that (N, K, T, 3) chunks of commands, within the limits, would come to behind the keep-out."""
+        shares = np.ones(chunks.shape)
+        self.backend.run([Launch(branch, (chunks, self._keep_out_m, shares[..., 0]))], self.envs, self.world)
+        shares[..., 1] = shares[..., 0]
+        return chunks * shares
 
     def still(self, env: int, pose: np.ndarray) -> np.ndarray:
         """What the camera would show at any pose of this environment's scene, with nobody in it."""

@@ -34,9 +34,10 @@ def stride(env: int, world: World, strides: np.ndarray, tick: int, keep_out_m: f
         return
     x, y, moves = robot.x + step.x, robot.y + step.y, step.x != 0 or step.y != 0
     if moves and not step.blocked:
-        # The footprint does not turn with the robot, so that turning never meets a wall.
-        at_wall = underfoot(ground_of(env, world), pose_of(x, y, task.yaw), task.length_m, task.width_m)[0]
-        step.blocked = at_wall or _intrudes(crowd_of(env, world).now, robot, x, y, keep_out_m)
+        step.blocked = at_wall(env, world, x, y)
+        for person in crowd_of(env, world).now:
+            if intrudes(person, 1.0, robot.x, robot.y, step.x, step.y, keep_out_m):
+                step.blocked = True
     robot.v = 0.0
     if not step.blocked:
         robot.v = (step.x * math.cos(robot.yaw) + step.y * math.sin(robot.yaw)) / STEP_S
@@ -80,11 +81,20 @@ def _begin(action: np.ndarray, robot: Record, step: Record) -> None:
 
 
 @rule
-def _intrudes(people: np.ndarray, robot: Record, x: float, y: float, keep_out_m: float) -> bool:
-    """Whether a move ends within somebody's space, and nearer to them than staying would. Leaving is always allowed."""
-    for person in people:
-        their_x, their_y = person[0] + person[2] * STEP_S, person[1] + person[3] * STEP_S
-        squared = (x - their_x) ** 2 + (y - their_y) ** 2
-        if squared < keep_out_m**2 and squared < (robot.x - their_x) ** 2 + (robot.y - their_y) ** 2:
-            return True
-    return False
+def at_wall(env: int, world: World, x: float, y: float) -> bool:
+    """The footprint does not turn with the robot, so that turning never meets a wall."""
+    task = world.tasks[env]
+    return underfoot(ground_of(env, world), pose_of(x, y, task.yaw), task.length_m, task.width_m)[0]
+
+
+@rule
+def intrudes(
+    person: np.ndarray, direction: float, x: float, y: float, by_x: float, by_y: float, keep_out_m: float
+) -> bool:
+    """Whether a tick's move ends within somebody's space, and nearer to them than staying would.
+
+    direction: -1 if they walk against their velocity.
+    """
+    from_x, from_y = x - person[0] - direction * person[2] * STEP_S, y - person[1] - direction * person[3] * STEP_S
+    squared = (from_x + by_x) ** 2 + (from_y + by_y) ** 2
+    return squared < keep_out_m**2 and squared < from_x**2 + from_y**2

@@ -12,6 +12,7 @@ from ..sim.first_person.canvas import Optics
 from ..sim.source import Source
 from ..sim.stepper import Stepper, StepRules
 from ..sim.stepping import STEP_TICKS
+from .branching import draw_branches
 from .collection import FOOTAGE, SIMULATED, Collecting, Collection
 from .driver import Driver
 from .encoder import encoder_for, middle_square
@@ -30,16 +31,18 @@ def drive(source: Source, settings: Collecting, key: int) -> tuple[Transitions, 
     rules = StepRules(driving.people, driving.rollout_steps)
     stepper = Stepper(source, driving.shard_rollouts, rules, Optics(settings.encoding.pixels), driving.keep_out_m)
     seen = stepper.reset(key).observation
-    driver = Driver(stepper, driving.blocked_share, np.random.default_rng(key))
-    features, poses, commands, blocked = [encoder.encode(seen["image"])], [seen["pose"]], [], []
-    for _ in range(driving.rollout_steps):
-        commands.append(driver.commands(seen["pose"]))
-        seen = stepper.step(commands[-1]).observation
-        features.append(encoder.encode(seen["image"]))
-        poses.append(seen["pose"])
-        blocked.append(stepper.blocked)
+    driver = Driver(stepper, driving.blocked_share, random := np.random.default_rng(key))
+    frames, commands, blocked = [], [], []
+    for step in range(driving.rollout_steps + 1):
+        tried = draw_branches(random, stepper.envs)
+        frames.append((encoder.encode(seen["image"]), seen["pose"], np.stack([tried, stepper.taken(tried)], 2)))
+        if step < driving.rollout_steps:
+            commands.append(driver.commands(seen["pose"]))
+            seen = stepper.step(commands[-1]).observation
+            blocked.append(stepper.blocked)
     clip_ids = [source.clips[clip].clip_id for clip in stepper.tasks["clip"]]
-    transitions = Transitions.of(clip_ids, np.stack(features, 1), np.stack(poses, 1), np.stack(commands, 1))
+    features, poses, branches = (np.stack(part, 1) for part in zip(*frames, strict=True))
+    transitions = Transitions.of(clip_ids, features, poses, np.stack(commands, 1), branches)
     return transitions, np.stack([*blocked, np.zeros(stepper.envs, bool)], 1).ravel()
 
 
@@ -48,7 +51,7 @@ def walked(episode: Episode, frames: np.ndarray, encoding: Encoding) -> Transiti
     rows = np.arange(episode.frames // STEP_TICKS * STEP_TICKS).reshape(-1, STEP_TICKS).T
     poses = np.column_stack([episode.walker.xy, episode.walker.yaw])[rows]
     features = encoder_for(encoding).encode([middle_square(frames[row]) for row in rows.ravel()])
-    return Transitions.of([episode.clip_id] * STEP_TICKS, features, poses, None)
+    return Transitions.of([episode.clip_id] * STEP_TICKS, features.reshape(*rows.shape, *features.shape[1:]), poses)
 
 
 def simulated_shards(

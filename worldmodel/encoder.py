@@ -15,7 +15,7 @@ def encoder_for(encoding: Encoding) -> Dinov2:
     # A Runtime leaves torch one thread, to spread images over its own. Here a planner's single image needs them all.
     threads, runtime = torch.get_num_threads(), Runtime()
     torch.set_num_threads(threads)
-    return Dinov2(runtime, encoding.pixels, encoding.blocks)
+    return Dinov2(runtime, encoding.pixels, encoding.blocks, encoding.grid)
 
 
 def middle_square(image: np.ndarray) -> np.ndarray:

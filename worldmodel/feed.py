@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import ray.data
 
+from .branching import BRANCHES
 from .collection import Collection
 from .transitions import Windows
 
@@ -26,6 +27,7 @@ class Feed:
     collection: str
     shards: list[str]
     frames: int
+    branches: int
     batch: int
     seed: tuple[int, ...]
     module_id: str
@@ -33,7 +35,8 @@ class Feed:
     def deal(self, numbers: Any) -> Iterator[dict[str, np.ndarray]]:
         collection = Collection(self.collection)
         for number in numbers["id"]:
-            windows = hand(collection, self.shards, self.frames, np.random.default_rng([*self.seed, number]))._asdict()
+            random = np.random.default_rng([*self.seed, number])
+            windows = hand(collection, self.shards, self.frames, self.branches, random)._asdict()
             for start in range(0, len(windows["features"]), self.batch):
                 yield {f"{self.module_id}/{name}": part[start : start + self.batch] for name, part in windows.items()}
 
@@ -46,12 +49,12 @@ def stream(feed: Feed, readers: int) -> ray.data.Dataset:
     return ray.data.range(HANDS, override_num_blocks=readers).map_batches(feed.deal)
 
 
-def hand(collection: Collection, shards: list[str], frames: int, random: np.random.Generator) -> Windows:
+def hand(collection: Collection, shards: list[str], frames: int, branches: int, random: np.random.Generator) -> Windows:
     """Shuffled windows from a few of the shards: about as many frames as those hold."""
     parts = []
     for shard in random.choice(shards, min(SHARDS_IN_HAND, len(shards)), replace=False):
         transitions = collection.read(str(shard))
         starts = random.permutation(transitions.starts(frames))[: len(transitions.step) // frames]
-        parts.append(transitions.windows(starts, frames))
+        parts.append(transitions.windows(starts, frames, random.permutation(BRANCHES)[:branches]))
     order = random.permutation(sum(len(part.features) for part in parts))
     return Windows(*(np.concatenate(columns)[order] for columns in zip(*parts, strict=True)))

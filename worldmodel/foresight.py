@@ -14,7 +14,7 @@ from .moves import LIMITS
 from .settings import AXES
 from .transitions import Transitions
 
-BATCH = 256
+BATCH = 64
 RESAMPLES = 200
 SIGNALS = ("observed", "imagined", "blind")
 
@@ -24,7 +24,7 @@ def calibrated_tau(model: WorldModel, shards: Iterable[Transitions]) -> float:
     """The imagined cost below which the allowed share of the unsafe chunks falls. NaN if none is unsafe."""
     history, safety, costs = model.recipe.shape.history, model.recipe.safety, []
     for shard in shards:
-        for latents, nominal, realised in _batches(model, shard, model.recipe.shape.window):
+        for _, latents, nominal, realised in _batches(model, shard, model.recipe.shape.window):
             unsafe = model.safety_cost(nominal[:, history - 1 :], realised[:, history - 1 :]) >= safety.unsafe_cost
             if unsafe.any():
                 past, chunk = nominal[unsafe].tensor_split([history - 1], 1)
@@ -36,9 +36,9 @@ def calibrated_tau(model: WorldModel, shards: Iterable[Transitions]) -> float:
 def residuals(model: WorldModel, shard: Transitions, blocked: np.ndarray) -> pd.DataFrame:
     """For each step that has a full history, how far the command's translation is from each signal's estimate."""
     frames, parts = model.recipe.shape.history + 1, []
-    for latents, nominal, _ in _batches(model, shard, frames):
-        observed = model.inverse.along(latents[:, -2:], observed=True)
-        imagined = model.inverse.along(model.predictor.roll(latents[:, :-1], nominal), observed=False)
+    for patches, latents, nominal, _ in _batches(model, shard, frames):
+        observed = model.inverse.observed(patches[:, -2:], latents[:, -2:])[0]
+        imagined = model.inverse.imagined(model.predictor.roll(latents[:, :-1], nominal))
         steps = observed, imagined, model.blind(nominal)[:, None]
         parts.append((torch.cat(steps, 1) - nominal[:, -1:])[..., :2].norm(dim=-1).cpu())
     rows = shard.starts(frames) + frames - 2
@@ -74,9 +74,7 @@ def auroc(score: np.ndarray, positive: np.ndarray) -> float | None:
 def inverse_accuracy(model: WorldModel, shards: Iterable[Transitions]) -> dict[str, Any]:
     """For each axis, R squared, and the errors of the model and of these steps' own mean, in metres or radians."""
     batches = (batch for shard in shards for batch in _batches(model, shard, 2))
-    pairs = torch.cat(
-        [torch.cat([model.inverse.along(latents, observed=True), realised], 1) for latents, _, realised in batches]
-    )
+    pairs = torch.cat([torch.cat([model.inverse.observed(*seen)[0], realised], 1) for *seen, _, realised in batches])
     estimate, truth = (pairs.cpu().numpy() * LIMITS).swapaxes(0, 1)
     errors = zip(AXES, np.sqrt(((estimate - truth) ** 2).mean(0)).tolist(), truth.std(0).tolist(), strict=True)
     return {"transitions": len(truth)} | {
@@ -85,10 +83,10 @@ def inverse_accuracy(model: WorldModel, shards: Iterable[Transitions]) -> dict[s
     }
 
 
-def _batches(model: WorldModel, shard: Transitions, frames: int) -> Iterable[tuple[Tensor, Tensor, Tensor]]:
-    """The latents, commands and realised steps of every window. Each frame is projected once."""
-    latents, starts = model.projector(model.tensor(shard.features)), shard.starts(frames)
+def _batches(model: WorldModel, shard: Transitions, frames: int) -> Iterable[tuple[Tensor, ...]]:
+    """The patches, latents, commands and realised steps of every window. Each frame is projected once."""
+    (patches, latents), starts = model.projector(model.tensor(shard.features)), shard.starts(frames)
     nominal, realised = (model.tensor(steps / LIMITS) for steps in (shard.nominal, shard.realised))
     for first in range(0, len(starts), BATCH):
         rows = torch.as_tensor(starts[first : first + BATCH, None] + np.arange(frames))
-        yield latents[rows], nominal[rows[:, :-1]], realised[rows[:, :-1]]
+        yield patches[rows], latents[rows], nominal[rows[:, :-1]], realised[rows[:, :-1]]

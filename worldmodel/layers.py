@@ -4,7 +4,7 @@ from itertools import pairwise
 
 from torch import nn
 
-from .settings import PATCHES, Shape
+from .settings import Shape
 
 GIST = 256
 
@@ -14,9 +14,9 @@ def mlp(inputs: int, width: int, layers: int, outputs: int) -> nn.Sequential:
     return nn.Sequential(*hidden, nn.Linear(width, outputs))
 
 
-def gist(shape: Shape) -> nn.Sequential:
-    """A (..., 16, latent_width) latent as GIST numbers. Unlike a mean, it keeps where each patch lies."""
-    return nn.Sequential(fitted(shape.latent_width, GIST // PATCHES), nn.Flatten(-2))
+def gist(shape: Shape, patches: int) -> nn.Sequential:
+    """A (..., patches, latent_width) latent as GIST numbers. Unlike a mean, it keeps where each patch lies."""
+    return nn.Sequential(fitted(shape.latent_width, GIST // patches), nn.Flatten(-2))
 
 
 def fitted(inputs: int, outputs: int) -> nn.Module:

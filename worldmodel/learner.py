@@ -18,7 +18,7 @@ from torch import Tensor
 
 from .losses import loss_terms, total_loss
 from .model import Recipe, WorldModel
-from .settings import PATCH_WIDTH, PATCHES
+from .settings import PATCH_WIDTH
 from .transitions import Windows
 
 T = TypeVar("T")
@@ -113,7 +113,7 @@ def learner_group(recipe: Recipe, learners: int, gpus: int) -> LearnerGroup:
     )
     module = RLModuleSpec(
         WorldModule,
-        gymnasium.spaces.Box(-np.inf, np.inf, (PATCHES, PATCH_WIDTH)),
+        gymnasium.spaces.Box(-np.inf, np.inf, (recipe.encoding.grid**2, PATCH_WIDTH)),
         gymnasium.spaces.Box(-1, 1, (3,)),
         model_config={"recipe": recipe},
     )

@@ -1,6 +1,7 @@
 """All of the world model's networks, and their file. Loading it needs no Ray."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Self
 
 import numpy as np
@@ -11,14 +12,16 @@ from torch import Tensor, nn
 
 from ..schemas.folder import Folder, Location
 from ..sim.errors import SetupError
-from .dynamics import Predictor, Projector
 from .folders import read_file, read_json
 from .inverse import InverseDynamics
 from .layers import mlp
+from .predictors import Dense, Transformer
+from .projector import Projector
 from .proposers import Cvae, Diffusion
 from .settings import Encoding, Learning, Safety, Shape
 
 MARKER, WEIGHTS = "worldmodel.json", "model.safetensors"
+PRETRAINED = Path(__file__).with_name("pretrained")
 
 
 @dataclass(frozen=True)
@@ -46,15 +49,18 @@ class WorldModel(nn.Module):
 
     def __init__(self, recipe: Recipe) -> None:
         super().__init__()
-        self.recipe, shape = recipe, recipe.shape
-        self.projector, self.predictor, self.inverse = Projector(shape), Predictor(shape), InverseDynamics(shape)
-        self.cvae, self.diffusion = Cvae(shape), Diffusion(shape)
+        self.recipe, shape, grid = recipe, recipe.shape, recipe.encoding.grid
+        self.projector = Projector(shape, grid**2)
+        self.predictor = (Transformer if shape.heads else Dense)(shape, grid**2)
+        self.inverse = InverseDynamics(shape, grid)
+        self.cvae, self.diffusion = Cvae(shape, grid**2), Diffusion(shape, grid**2)
         self.blind = nn.Sequential(nn.Flatten(-2), mlp(3 * shape.history, 64, 2, 3))
         self.register_buffer("tau", torch.tensor(torch.nan))
 
     @classmethod
     def load(cls, run: Location) -> Self:
-        folder = Folder(run)
+        """From a run's folder, or "pretrained"."""
+        folder = Folder(PRETRAINED if run == "pretrained" else run)
         model = cls(read_json(folder, MARKER, Recipe))
         with folder.blaming(WEIGHTS, SafetensorError, RuntimeError):
             model.load_state_dict(safetensors.torch.load(read_file(folder, WEIGHTS)))
@@ -74,4 +80,4 @@ class WorldModel(nn.Module):
     def foresee(self, latents: Tensor, past: Tensor, chunk: Tensor) -> tuple[Tensor, Tensor]:
         """The T latents that a (B, T, 3) chunk is imagined to lead to, and its (B,) safety cost."""
         imagined = self.predictor.roll(latents, torch.cat([past, chunk], 1))
-        return imagined[:, 1:], self.safety_cost(chunk, self.inverse.along(imagined, observed=False))
+        return imagined[:, 1:], self.safety_cost(chunk, self.inverse.imagined(imagined))

@@ -90,7 +90,7 @@ class Planner:
             if image.ndim != 3 or image.shape[2] != 3 or image.dtype != np.uint8:
                 raise ValueError(f"an image must be (H, W, 3) RGB uint8, not {image.dtype} of shape {image.shape}")
         features = encoder_for(self.model.recipe.encoding).encode([middle_square(image) for image in images])
-        return self.model.projector(self.model.tensor(features))
+        return self.model.projector(self.model.tensor(features))[1]
 
     def _sample(self, trips: Sequence[Trip], latents: Tensor, past: Tensor) -> np.ndarray:
         network = self.model.cvae if self.proposer == "cvae" else self.model.diffusion

@@ -13,11 +13,11 @@ DENOISING_STEPS = 10
 
 
 class Context(nn.Module):
-    """(B, history, 16, latent_width) latents and the (B, history - 1, 3) commands between them, as one vector."""
+    """(B, history, patches, latent_width) latents and the (B, history - 1, 3) commands between them, as one vector."""
 
-    def __init__(self, shape: Shape) -> None:
+    def __init__(self, shape: Shape, patches: int) -> None:
         super().__init__()
-        self.gist = gist(shape)
+        self.gist = gist(shape, patches)
         self.mix = nn.Linear(shape.history * (GIST + 3) - 3, shape.proposer_width)
 
     def forward(self, latents: Tensor, commands: Tensor) -> Tensor:
@@ -27,10 +27,10 @@ class Context(nn.Module):
 class Cvae(nn.Module):
     noise_size = CODE
 
-    def __init__(self, shape: Shape) -> None:
+    def __init__(self, shape: Shape, patches: int) -> None:
         super().__init__()
         width, size = shape.proposer_width, 3 * shape.chunk
-        self.context = Context(shape)
+        self.context = Context(shape, patches)
         self.posterior, self.decoder = mlp(width + size, width, 3, 2 * CODE), mlp(width + CODE, width, 3, size)
 
     def losses(self, latents: Tensor, past: Tensor, chunk: Tensor) -> tuple[Tensor, Tensor]:
@@ -50,9 +50,9 @@ class Cvae(nn.Module):
 class Diffusion(nn.Module):
     """It predicts the clean chunk from cos(angle) chunk + sin(angle) noise, and samples by DDIM."""
 
-    def __init__(self, shape: Shape) -> None:
+    def __init__(self, shape: Shape, patches: int) -> None:
         super().__init__()
-        self.noise_size, self.context = 3 * shape.chunk, Context(shape)
+        self.noise_size, self.context = 3 * shape.chunk, Context(shape, patches)
         self.denoiser = mlp(shape.proposer_width + self.noise_size + 1, shape.proposer_width, 3, self.noise_size)
 
     def loss(self, latents: Tensor, past: Tensor, chunk: Tensor) -> Tensor:

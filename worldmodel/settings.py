@@ -6,12 +6,13 @@ from typing import Any, Literal
 
 from ..sim.settings import People
 from ..sim.stepper import StepRules
+from .branching import BRANCH_STEPS, BRANCHES
 
 Preset = Literal["compact", "paper"]
 GoalKind = Literal["position", "position-subgoals", "image", "image-subgoals"]
 ProposerName = Literal["cvae", "diffusion", "cem"]
 
-PATCHES, PATCH_WIDTH = 16, 384  # the features of one frame
+PATCH_WIDTH = 384
 AXES = ("forward", "left", "turn")
 
 
@@ -37,11 +38,15 @@ class Encoding(Checked):
     """The side of the picture that DINOv2 sees: a multiple of 14."""
     blocks: int = within(4, 1, 12)
     """How many of DINOv2's blocks run."""
+    grid: Literal[4, 8] = 8
+    """Its patches are pooled to so many a side."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.pixels % 14:
             raise ValueError(f"pixels must be a multiple of 14, not {self.pixels}")
+        if self.grid > self.pixels // 14:
+            raise ValueError(f"a grid of {self.grid} needs at least {14 * self.grid} pixels, not {self.pixels}")
 
 
 @dataclass(frozen=True)
@@ -50,7 +55,7 @@ class Driving(Checked):
     """No step may end nearer than this to somebody whom it approaches."""
     blocked_share: float = within(0.18, 0, 1)
     """The share of blocked steps that the driver aims for."""
-    people: People = "replay"
+    people: People = "social-force"
     """Whether people follow the recording, are drawn towards it, or follow a predictor."""
     rollout_steps: int = within(40, 16, 500)
     shard_rollouts: int = within(32, 1, 1024)
@@ -58,24 +63,23 @@ class Driving(Checked):
 
 @dataclass(frozen=True)
 class Shape(Checked):
-    latent_width: int = within(16, 1)
-    """A frame's latent has this many numbers for each of its 16 patches."""
+    latent_width: int = within(4, 1)
+    """A frame's latent has this many numbers for each of its patches."""
     projector_width: int = within(48, 1)
-    tokens: Literal[1, 2, 4, 8, 16] = 1
-    """How many tokens the predictor groups a frame's patches into."""
-    width: int = within(128, 1)
+    width: int = within(256, 1)
     history: int = within(2, 1, 8)
     """How many frames the predictor sees."""
-    chunk: int = within(8, 1, 8)
+    chunk: int = within(BRANCH_STEPS, 1, BRANCH_STEPS)
     """How many steps are proposed and imagined."""
     depth: int = within(2, 1)
-    heads: int = within(4, 1)
+    heads: int = within(0, 0)
+    """With any, the predictor is a transformer over every patch. With none, it is a dense network."""
     head_width: int = within(32, 1)
     mlp_width: int = within(256, 1)
     dropout: float = within(0.0, 0, 0.9)
     inverse_width: int = within(128, 1)
     plain_inverse: bool = False
-    """Give the inverse dynamics no table of the distances between two frames' patches."""
+    """Give the inverse dynamics the latents alone, and no matches between two frames' patches."""
     proposer_width: int = within(128, 1)
 
     @property
@@ -88,18 +92,22 @@ class Shape(Checked):
 class Learning(Checked):
     batch: int = within(32, 2)
     """Windows in an update, on each learner. SIGReg grows with it."""
-    learning_rate: float = within(2e-3, 0)
+    learning_rate: float = within(3e-3, 0)
     weight_decay: float = within(0.05, 0)
     open_loop_weight: float = within(1.0, 0)
-    sigreg_weight: float = within(0.02, 0)
+    sigreg_weight: float = within(0.05, 0)
     sigreg_directions: int = within(32, 1)
-    inverse_weight: float = within(1.0, 0)
+    inverse_weight: float = within(10.0, 0)
+    inverse_beta: float = within(1.0, 0, 2)
+    """Each likelihood is weighted by this power of its deviation. With 0, hard transitions are learnt last."""
     inverse_from: float = within(0.0, 0, 1)
     """The share of the run for which the trunk trains without the inverse dynamics."""
     inverse_rate_factor: float = within(1.0, 0)
     """Their learning rate over the trunk's."""
     imagined_weight: float = within(20.0, 0)
     """For the error of the inverse dynamics on imagined transitions, which the paper does not train."""
+    branches: int = within(1, 0, BRANCHES)
+    """How many of each frame's other chunks are imagined too, for that same error."""
     kl_weight: float = within(0.01, 0)
     seed: int = within(0, 0, 2**31 - 1)
 
@@ -160,9 +168,11 @@ class Scoring(Checked):
     taus: tuple[float, ...] = ()
     """By default, the one that training calibrated."""
     transitions: int = within(5120, 1)
-    """How many are collected from the episodes for the AUROCs."""
+    """How many are collected from the episodes for the AUROCs, and for the probes."""
     collection: str | None = None
     """Take them from this collection's test split instead, with any real video that it holds."""
+    probe_updates: int = within(1000, 1)
+    """For each of the probes' learned encoders."""
     seed: int = within(0, 0)
     envs: int = within(32, 1)
     """How many episodes are played at once."""
@@ -178,15 +188,16 @@ class Scoring(Checked):
 
 
 PAPER: dict[type, dict[str, float]] = {
-    Encoding: {"pixels": 224, "blocks": 12},
+    Encoding: {"pixels": 224, "blocks": 12, "grid": 4},
     Shape: {
-        **{"tokens": 16, "width": 384, "latent_width": 384, "projector_width": 2048, "history": 8},
+        **{"width": 384, "latent_width": 384, "projector_width": 2048, "history": 8},
         **{"depth": 6, "heads": 16, "head_width": 64, "mlp_width": 2048, "dropout": 0.1},
         **{"inverse_width": 1024, "plain_inverse": True, "proposer_width": 640},
     },
     Learning: {
         **{"batch": 128, "learning_rate": 5e-5, "weight_decay": 1e-3, "sigreg_weight": 0.09, "sigreg_directions": 1024},
         **{"inverse_weight": 0.1, "inverse_from": 0.5, "inverse_rate_factor": 10.0, "imagined_weight": 0.0},
+        **{"inverse_beta": 0.0, "branches": 0},
     },
     Safety: {"discount": 1.0},
     Planning: {"fan": 0, "haste_m": 0.0, "patience": 0, "cem_samples": 300, "cem_elites": 30, "cem_rounds": 30},

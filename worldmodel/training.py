@@ -48,9 +48,8 @@ def train(collection: Collection, run: Folder, recipe: Recipe, budget: Budget, p
         return
     _check_resources(placement)
     learning = recipe.learning
-    feed = Feed(
-        collection.folder.path, shards, recipe.shape.window, learning.batch, (learning.seed, step), DEFAULT_MODULE_ID
-    )
+    sizes = recipe.shape.window, learning.branches, learning.batch
+    feed = Feed(collection.folder.path, shards, *sizes, (learning.seed, step), DEFAULT_MODULE_ID)
     # The reader needs a core, and torch's threads all wait for one that has to share.
     torch.set_num_threads(max(torch.get_num_threads() - 1, 1))
     learners = learner_group(recipe, placement.learners, placement.gpus_per_learner)
@@ -92,7 +91,9 @@ class _Judge:
     def __init__(self, collection: Collection, recipe: Recipe) -> None:
         self._shards = collection.shards("val", SIMULATED) or collection.shards("train", SIMULATED)
         self.model, self._collection = WorldModel(recipe).eval(), collection
-        windows = hand(collection, self._shards, recipe.shape.window, np.random.default_rng(0))
+        windows = hand(
+            collection, self._shards, recipe.shape.window, recipe.learning.branches, np.random.default_rng(0)
+        )
         self._batches = [torch.from_numpy(part).split(recipe.learning.batch) for part in windows]
 
     def __call__(self, tensors: dict[str, Tensor]) -> Entry:
@@ -110,7 +111,7 @@ def _means(terms: list[dict[str, Any]]) -> dict[str, float]:
 
 def _first_tensors(collection: Collection, shards: list[str], recipe: Recipe) -> dict[str, Tensor]:
     torch.manual_seed(recipe.learning.seed)
-    model, examples = WorldModel(recipe), hand(collection, shards, 2, np.random.default_rng(recipe.learning.seed))
+    model, examples = WorldModel(recipe), hand(collection, shards, 2, 0, np.random.default_rng(recipe.learning.seed))
     model.projector.standardise_like(torch.from_numpy(examples.features[:, 0]))
     return model.state_dict()
 

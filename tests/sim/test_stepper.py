@@ -12,6 +12,7 @@ from footfall.sim.scenes.scene import draw_scene
 from footfall.sim.source import Source
 from footfall.sim.stepper import Stepper, StepRules
 from footfall.sim.world import Outcome
+from footfall.worldmodel.moves import step_between
 
 from .made_up import episode
 
@@ -23,7 +24,7 @@ FOCAL_PX = OPTICS.pixels / 2 / np.tan(np.radians(OPTICS.view_deg / 2))
 
 
 def begun(scene, seed=0, keep_out_m=0.0, envs=1, **rules):
-    stepper = Stepper(Source(scene), envs, StepRules(**rules), OPTICS, keep_out_m)
+    stepper = Stepper(Source(scene), envs, StepRules("replay", **rules), OPTICS, keep_out_m)
     return stepper, stepper.reset(seed).observation
 
 
@@ -60,6 +61,17 @@ def test_the_keep_out_stops_an_approach_and_never_a_retreat():
     gap_m = 8 - step.observation["pose"][before, 0]
     assert before.any() and stepper.blocked[before].all() and ((gap_m > 0.79) & (gap_m < 0.91)).all()
     assert (stepper.step([[-0.4, 0, 0]] * 16).outcome == Outcome.RUNNING).all() and not stepper.blocked[before].any()
+
+
+def test_a_branch_comes_to_the_steps_that_driving_it_takes():
+    scene = draw_scene(3, 0, Mix(("lobby",), ("dense",))).episode("lobby")
+    stepper, seen = begun(scene, keep_out_m=0.8, envs=64)
+    chunks = np.random.default_rng(0).uniform((0.1, -0.15, -0.5), (0.4, 0.15, 0.5), (64, 2, 12, 3))
+    taken = stepper.taken(chunks)
+    for step in range(12):
+        before, seen = seen["pose"], stepper.step(chunks[:, 1, step]).observation
+        np.testing.assert_allclose(step_between(before, seen["pose"]), taken[:, 1, step], atol=1e-6)
+    assert 0.1 < (taken != chunks).any(-1).mean() < 0.7
 
 
 def test_somebody_who_crosses_between_two_steps_ends_the_rollout():

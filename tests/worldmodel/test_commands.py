@@ -24,8 +24,8 @@ from tests.sim.made_up import episode
 # A stream that outlives its Ray fails as it is collected.
 pytestmark = pytest.mark.filterwarnings("error::pytest.PytestUnraisableExceptionWarning")
 
-SMALL = ("--pixels", 56, "--blocks", 1, "--shard-rollouts", 8, "--transitions", 640)
-TINY = ("--width", 32, "--depth", 1, "--batch", 16, "--learning-rate", 3e-3, "--checkpoint-s", 0)
+SMALL = ("--pixels", 56, "--blocks", 1, "--grid", 4, "--shard-rollouts", 8, "--transitions", 640)
+TINY = ("--width", 32, "--depth", 1, "--batch", 16, "--checkpoint-s", 0)
 CORRIDOR = [(0, -20, 260, 12, 20, 0), (0, -20, 260, -20, -12, 0)]
 
 
@@ -126,8 +126,9 @@ def test_eval_reports_each_row_and_draws(place, run, capsys):
     with av.open(place / "trip.mp4") as video:
         assert len(list(video.decode(video=0))) == 4
     assert (place / "sweep.png").read_bytes().startswith(b"\x89PNG")
-    wm("eval", run, place / "scenes", "--transitions", 80, "--max-steps", 2)
-    assert "auroc_imagined" in capsys.readouterr().out
+    wm("eval", run, place / "scenes", "--transitions", 80, "--max-steps", 2, "--probes", "--probe-updates", 2)
+    printed = capsys.readouterr().out
+    assert "auroc_imagined" in printed and "learned class" in printed
 
 
 def test_damage_is_blamed_on_its_file(place, run, tmp_path, capsys):
