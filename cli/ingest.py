@@ -3,13 +3,15 @@
 import os
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
+from functools import partial
 from itertools import chain
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from rich.console import Console
 from tyro.conf import Positional, UseAppendAction, arg
 
 from ..perception import WeightsError
+from ..perception.encoding import ENCODINGS
 from ..pipeline.downloads import Downloading
 from ..pipeline.gates import with_exclusion
 from ..pipeline.ledger import SettingsError, recorded_gates, rejudge
@@ -18,7 +20,7 @@ from ..pipeline.sources import SourceError
 from ..pipeline.thresholds import Gates
 from ..schemas import Dataset, DatasetError, DatasetWriter, open_dataset
 from ..workers import ingest as ingesting
-from ..workers.job import Job, Placement, ResourceError
+from ..workers.job import Job, Placement, ResourceError, stage_processor
 from .config import ConfigFile, parse_configured
 from .extras import EXTRAS, require
 from .terminal import UsageError, complain, parse, print_table
@@ -40,6 +42,8 @@ class Ingest:
     """Stop after this stage. A later run goes on from its cached results."""
     keep_rejected: bool = False
     """Run every stage on rejected clips too, and store what comes out."""
+    features: Literal["compact", "paper"] | None = None
+    """Also cache the image features of each clip that this run keeps, for that preset of `wm collect --footage`."""
     dry_run: bool = False
     """Say how many clips there are to make, how long they will take and how much disk, and stop."""
     config: ConfigFile = None
@@ -120,7 +124,10 @@ def _job(given: Ingest) -> Job:
     if not 0 <= (placement.gpus_per_worker or 0) <= 1:
         raise UsageError("--gpus-per-worker must be from 0 to 1: a worker uses one GPU, or a share of one")
     settings = _changed(Settings(), given.settings.flat())
-    return Job(given.sources, given.out, settings, given.until, given.keep_rejected, placement, given.downloading)
+    processor = partial(stage_processor, features=given.features and ENCODINGS[given.features])
+    return Job(
+        given.sources, given.out, settings, given.until, given.keep_rejected, placement, given.downloading, processor
+    )
 
 
 def _report_failures(failures: list[SourceError]) -> int:

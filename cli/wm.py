@@ -2,10 +2,8 @@
 
 from collections.abc import Callable
 from importlib import import_module
-from typing import Any
 
 from ..perception import WeightsError
-from .config import parse_configured
 from .terminal import complain, list_choices
 
 COMMANDS = {
@@ -26,14 +24,3 @@ def wm(arguments: list[str]) -> int:
     except WeightsError as error:
         complain(str(error))
         return 1
-
-
-def parse_preset(arguments_class: Any, name: str, arguments: list[str], *groups: type) -> Any:
-    """For a class with a field `preset`, which gives the defaults of these groups of settings."""
-    from ..worldmodel.settings import PAPER
-
-    given = parse_configured(arguments_class, f"wm {name}", arguments)
-    if given.preset == "compact":
-        return given
-    defaults = {flag: value for group in groups for flag, value in PAPER[group].items()}
-    return parse_configured(arguments_class, f"wm {name}", arguments, defaults)

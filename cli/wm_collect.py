@@ -2,16 +2,15 @@
 
 from dataclasses import dataclass, field
 
-import numpy as np
 from tyro.conf import Positional
 
-from ..schemas import Clip, Dataset, open_dataset
+from ..perception.encoding import Encoding
+from ..schemas import open_dataset
 from ..sim.source import Source
-from ..worldmodel.settings import Checked, Driving, Encoding, Preset, within
-from .config import ConfigFile
+from ..worldmodel.settings import PAPER, Checked, Driving, Preset, within
+from .config import ConfigFile, parse_preset
 from .progress import with_progress
 from .terminal import UsageError, complain, print_table
-from .wm import parse_preset
 
 SPLITS = ("train", "val", "test")
 
@@ -30,7 +29,7 @@ class Arguments(Checked):
     transitions: int = within(200_000, 0)
     """For training, rounded up to whole shards. The splits val and test each get a twentieth as many."""
     footage: bool = False
-    """Also make transitions of the real frames of clips from video. The videos must be where they were ingested."""
+    """Also make transitions of the real frames of clips from video. It needs the videos, or `ingest --features`."""
     preset: Preset = "compact"
     """The paper's encoder is all of DINOv2-small, at 224 pixels."""
     seed: int = within(0, 0)
@@ -40,12 +39,13 @@ class Arguments(Checked):
 
 
 def collect(arguments: list[str]) -> int:
-    given: Arguments = parse_preset(Arguments, "collect", arguments, Encoding)
+    given: Arguments = parse_preset(Arguments, "wm collect", arguments, {"paper": PAPER[Encoding]})
     if not given.datasets:
         raise UsageError("name at least one dataset")
     datasets = [open_dataset(location) for location in given.datasets]
     sources = _sources(Source(datasets))
 
+    from ..pipeline.features import features_of
     from ..pipeline.sources import SourceError
     from ..worldmodel.collecting import footage_shards, simulated_shards
     from ..worldmodel.collection import MARKER, Collecting, Collection
@@ -55,7 +55,7 @@ def collect(arguments: list[str]) -> int:
         collection, failures = Collection(given.out), []
         shards = list(simulated_shards(collection, sources, given.transitions))
         if given.footage:
-            shards += [shard for dataset in datasets for shard in footage_shards(collection, dataset, _frames_of)]
+            shards += [shard for dataset in datasets for shard in footage_shards(collection, dataset, features_of)]
         done = {shard for split in SPLITS for shard in collection.shards(split)}
         missing = [make for name, make in shards if name not in done]
         for make in with_progress(missing, len(missing), "Collecting"):
@@ -80,15 +80,3 @@ def _sources(everything: Source) -> dict[str, Source]:
     if empty := [split for split in SPLITS if not entries[split]]:
         complain(f"no episode is in the split {' or '.join(empty)}, so nothing is collected for it")
     return {split: Source.of(some) for split, some in entries.items() if some}
-
-
-def _frames_of(dataset: Dataset, clip: Clip) -> np.ndarray:
-    from ..pipeline.clips import ticks_of
-    from ..pipeline.ledger import recorded_videos
-    from ..pipeline.sources import SourceError, identify
-    from ..pipeline.video import Sampler
-
-    video = recorded_videos(dataset.manifest).get(clip.source_id)
-    if video is None or identify(video.location) != clip.source_id:
-        raise SourceError(video.location if video else clip.source, "it is no longer the video that was ingested")
-    return Sampler(video).frames(ticks_of(clip), 640 * 360).rgb

@@ -9,12 +9,11 @@ from tyro.conf import Positional
 
 from ..schemas import open_dataset
 from ..sim.source import Source
-from ..worldmodel.settings import AXES, Planning, Preset, Scoring
-from .config import ConfigFile
+from ..worldmodel.settings import AXES, PAPER, Planning, Preset, Scoring
+from .config import ConfigFile, parse_preset
 from .evaluate import default_split, with_interval
 from .progress import with_progress
-from .terminal import UsageError, print_table, printable
-from .wm import parse_preset
+from .terminal import prepare_output, print_table, printable
 
 COLUMNS = {"success": "SR", "spl": "SPL", "psc": "PSC", "person_collision": "H-Coll", "timeout": "timeout"}
 
@@ -44,12 +43,9 @@ class Arguments:
 
 
 def eval(arguments: list[str]) -> int:
-    given: Arguments = parse_preset(Arguments, "eval", arguments, Planning)
-    for flag, path, suffix in (("video", given.video, ".mp4"), ("plot", given.plot, ".png")):
-        if path and (path.suffix.lower() != suffix or path.is_dir()):
-            raise UsageError(f"--{flag} must name a file that ends in {suffix}, not {path}")
-        if path:
-            path.parent.mkdir(parents=True, exist_ok=True)
+    given: Arguments = parse_preset(Arguments, "wm eval", arguments, {"paper": PAPER[Planning]})
+    prepare_output("--video", given.video, ".mp4")
+    prepare_output("--plot", given.plot, ".png")
     report = _evaluate(given)
     if given.json:
         print(json.dumps(report))

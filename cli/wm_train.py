@@ -6,10 +6,9 @@ from typing import Any
 from tyro.conf import Positional
 
 from ..workers.environment import keep_quiet
-from ..worldmodel.settings import Budget, Learning, Placement, Preset, Safety, Shape
-from .config import ConfigFile
+from ..worldmodel.settings import PAPER, Budget, Learning, Placement, Preset, Safety, Shape
+from .config import ConfigFile, parse_preset
 from .terminal import UsageError, complain
-from .wm import parse_preset
 
 SHOWN = ("one_step", "open_loop", "inverse", "imagined", "branches")
 
@@ -33,7 +32,8 @@ class Arguments:
 
 
 def train(arguments: list[str]) -> int:
-    given: Arguments = parse_preset(Arguments, "train", arguments, Shape, Learning, Safety)
+    presets = {"paper": PAPER[Shape] | PAPER[Learning] | PAPER[Safety]}
+    given: Arguments = parse_preset(Arguments, "wm train", arguments, presets)
     keep_quiet(local=not given.placement.address)
 
     from ..worldmodel.collection import SIMULATED, Collection

@@ -17,7 +17,7 @@ TOKENS_AT_ONCE = 2048  # on a CPU: enough to share the weights' traffic, and few
 
 
 class Dinov2:
-    """The first `blocks` of its twelve, on images that are resized to `pixels` a side. Both set the cost."""
+    """The first `blocks` of its twelve, on the middle square of each image, resized to `pixels` a side."""
 
     def __init__(self, runtime: Runtime, pixels: int, blocks: int, grid: int) -> None:
         self._runtime, self._shape, self._grid = runtime, (pixels, pixels), grid
@@ -42,7 +42,8 @@ class Dinov2:
     @torch.inference_mode()
     def _tokens(self, images: Images) -> Iterator[torch.Tensor]:
         for start in range(0, len(images), self._batch):
-            patches = self._patches(self._runtime.pixels(list(images[start : start + self._batch]), self._shape))
+            squares = [_middle_square(image) for image in images[start : start + self._batch]]
+            patches = self._patches(self._runtime.pixels(squares, self._shape))
             tokens = torch.cat([self._class_token.expand(len(patches), -1, -1), patches], 1) + self._positions
             yield layer_norm(self._blocks(tokens), tokens.shape[-1:], eps=1e-6).float()
 
@@ -50,3 +51,10 @@ class Dinov2:
         grid = patches.unflatten(1, (self._side, self._side)).permute(0, 3, 1, 2)
         pooled = adaptive_avg_pool2d(grid, self._grid).flatten(2).transpose(1, 2)
         return (LEVELS * pooled).round().clamp(-127, 127).to(torch.int8).cpu().numpy()
+
+
+def _middle_square(image: np.ndarray) -> np.ndarray:
+    """Cropped, since squeezing would make the same turn look different through each camera."""
+    side = min(image.shape[:2])
+    top, left = (image.shape[0] - side) // 2, (image.shape[1] - side) // 2
+    return image[top : top + side, left : left + side]

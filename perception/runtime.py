@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from torch.nn.functional import interpolate
 
+from .precision import has_fast_bfloat16
 from .weights import Weights
 
 if TYPE_CHECKING:
@@ -31,14 +32,9 @@ class Runtime:
     def __init__(self, threads: int = 1) -> None:
         torch.set_num_threads(1)
         self.device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
-        self.dtype = torch.bfloat16 if self._has_fast_bfloat16() else torch.float32
+        self.dtype = torch.bfloat16 if has_fast_bfloat16(self.device) else torch.float32
         self.batch, threads = (GPU_BATCH, 1) if self.device.type == "cuda" else (1, threads)
         self._pool = ThreadPoolExecutor(threads, initializer=torch.set_num_threads, initargs=(1,))
-
-    def _has_fast_bfloat16(self) -> bool:
-        if self.device.type == "cuda":
-            return torch.cuda.is_bf16_supported(including_emulation=False)
-        return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
     def load(self, architecture: type["PreTrainedModel"], weights: Weights) -> Any:
         """The pretrained model in float32, on the device."""

@@ -9,11 +9,13 @@ from time import perf_counter
 import cv2
 from threadpoolctl import threadpool_limits
 
+from ..perception.encoding import Encoding
 from ..schemas import Clip, Episode
 from .cache import Cache, key_of
 from .clips import Edits, ticks_of
 from .edits import find_edits
 from .episodes import build_episode
+from .features import store_features
 from .frames import Frames
 from .gates import failed_gates, judge
 from .ledger import record_seconds
@@ -28,9 +30,9 @@ from .video import Sampler
 
 
 class Processor:
-    def __init__(self, dataset: str, settings: Settings, threads: int = 1) -> None:
+    def __init__(self, dataset: str, settings: Settings, threads: int = 1, features: Encoding | None = None) -> None:
         self._cache, self._settings, self._threads = Cache(dataset), settings, threads
-        self._networks = Networks(settings, threads)
+        self._networks, self._features = Networks(settings, threads), features
         self._decoder = ThreadPoolExecutor(1)
         self._prepared: dict[str, tuple[ClipRun, Future[Frames]]] = {}
         cv2.setNumThreads(threads)
@@ -79,4 +81,6 @@ class Processor:
             with suppress(ValueError) if rejected else nullcontext():
                 parts = run.result(Detections), run.result(Ground), run.result(Map), run.result(Tracks)
                 episode = build_episode(clip.clip_id, *parts)
+            if self._features and not rejected:
+                store_features(self._cache, clip, run.frames, self._features)
         return judge(replace(clip, measurements=measurements), gates, episode is not None), episode

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from ..perception.encoding import Encoding
 from ..pipeline.downloads import Downloading
 from ..pipeline.settings import Settings, Stage
 
@@ -30,10 +31,10 @@ class Placement:
     """A clip that takes longer than this has hung."""
 
 
-def stage_processor(dataset: str, settings: Settings, threads: int) -> Any:
+def stage_processor(dataset: str, settings: Settings, threads: int, features: Encoding | None = None) -> Any:
     from ..pipeline.processor import Processor  # only workers need the stages' libraries
 
-    return Processor(dataset, settings, threads)
+    return Processor(dataset, settings, threads, features)
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from functools import partial
 
 import numpy as np
 
+from ..perception.encoding import Encoding, encoder_for
 from ..schemas import Clip, Dataset, Episode
 from ..sim.chance import key_of
 from ..sim.first_person.canvas import Optics
@@ -15,14 +16,12 @@ from ..sim.stepping import STEP_TICKS
 from .branching import draw_branches
 from .collection import FOOTAGE, SIMULATED, Collecting, Collection
 from .driver import Driver
-from .encoder import encoder_for, middle_square
-from .settings import Encoding
 from .transitions import Transitions
 
 HELD_OUT_SHARE = 0.05  # of the training transitions, for val and again for test
 
-FramesOf = Callable[[Dataset, Clip], np.ndarray]
-"""A clip's (T, H, W, 3) RGB frames, one for each of its episode's."""
+FeaturesOf = Callable[[Dataset, Clip, Encoding], np.ndarray]
+"""The features of each of a clip's frames."""
 
 
 def drive(source: Source, settings: Collecting, key: int) -> tuple[Transitions, np.ndarray]:
@@ -46,12 +45,11 @@ def drive(source: Source, settings: Collecting, key: int) -> tuple[Transitions, 
     return transitions, np.stack([*blocked, np.zeros(stepper.envs, bool)], 1).ravel()
 
 
-def walked(episode: Episode, frames: np.ndarray, encoding: Encoding) -> Transitions:
+def walked(episode: Episode, features: np.ndarray) -> Transitions:
     """A step spans four frames, so a clip gives four rollouts, and every frame is in one of them."""
     rows = np.arange(episode.frames // STEP_TICKS * STEP_TICKS).reshape(-1, STEP_TICKS).T
     poses = np.column_stack([episode.walker.xy, episode.walker.yaw])[rows]
-    features = encoder_for(encoding).encode([middle_square(frames[row]) for row in rows.ravel()])
-    return Transitions.of([episode.clip_id] * STEP_TICKS, features.reshape(*rows.shape, *features.shape[1:]), poses)
+    return Transitions.of([episode.clip_id] * STEP_TICKS, features[rows], poses)
 
 
 def simulated_shards(
@@ -72,12 +70,12 @@ def simulated_shards(
 
 
 def footage_shards(
-    collection: Collection, dataset: Dataset, frames_of: FramesOf
+    collection: Collection, dataset: Dataset, features_of: FeaturesOf
 ) -> Iterator[tuple[str, Callable[[], None]]]:
     """Likewise for the dataset's accepted clips from video."""
 
     def make(shard: str, clip: Clip) -> None:
-        collection.write(shard, walked(dataset[clip.clip_id], frames_of(dataset, clip), collection.settings.encoding))
+        collection.write(shard, walked(dataset[clip.clip_id], features_of(dataset, clip, collection.settings.encoding)))
 
     for clip in dataset.clips.values():
         if clip.accepted and clip.origin == "video" and clip.split in ("train", "val", "test"):

@@ -12,10 +12,11 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from ..perception.encoding import Encoding
 from ..perception.weights import DINOV2
 from ..schemas.folder import Folder
 from .folders import read_file, read_json
-from .settings import Driving, Encoding
+from .settings import Driving
 from .transitions import Transitions, decode_table, encode_table
 
 MARKER = "collection.json"

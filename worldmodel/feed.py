@@ -1,12 +1,14 @@
 """Training windows, as a stream of Ray Data. Each hand mixes a few shards, and follows from its number and the seed."""
 
 import logging
+import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import ray.data
+from ray.data._internal.execution.execution_callback import ExecutionCallback
 
 from .branching import BRANCHES
 from .collection import Collection
@@ -14,6 +16,7 @@ from .transitions import Windows
 
 SHARDS_IN_HAND = 4
 HANDS = 10_000  # in one pass of the stream, which a learner starts again if it gets to the end
+PAUSE_S = 0.03
 BLOCK_BYTES = 2**24  # small, so that a private Ray's object store holds several
 
 
@@ -41,10 +44,18 @@ class Feed:
                 yield {f"{self.module_id}/{name}": part[start : start + self.batch] for name, part in windows.items()}
 
 
+class Pause(ExecutionCallback):
+    """While the reader is ahead, Ray Data's scheduler loops without waiting, and takes half of the learner's time."""
+
+    def on_execution_step(self, executor: Any) -> None:
+        time.sleep(PAUSE_S)
+
+
 def stream(feed: Feed, readers: int) -> ray.data.Dataset:
     context = ray.data.DataContext.get_current()
     context.target_max_block_size = BLOCK_BYTES
     context.enable_progress_bars = context.print_on_execution_start = False
+    context.custom_execution_callback_classes = [Pause]
     logging.getLogger("ray.data").setLevel(logging.ERROR)
     return ray.data.range(HANDS, override_num_blocks=readers).map_batches(feed.deal)
 

@@ -14,7 +14,7 @@ from .moves import LIMITS
 from .settings import AXES
 from .transitions import Transitions
 
-BATCH = 64
+BATCH = 128
 RESAMPLES = 200
 SIGNALS = ("observed", "imagined", "blind")
 
@@ -37,7 +37,7 @@ def residuals(model: WorldModel, shard: Transitions, blocked: np.ndarray) -> pd.
     """For each step that has a full history, how far the command's translation is from each signal's estimate."""
     frames, parts = model.recipe.shape.history + 1, []
     for patches, latents, nominal, _ in _batches(model, shard, frames):
-        observed = model.inverse.observed(patches[:, -2:], latents[:, -2:])[0]
+        observed = model.inverse.observed(patches, latents[:, -2:])[0]
         imagined = model.inverse.imagined(model.predictor.roll(latents[:, :-1], nominal))
         steps = observed, imagined, model.blind(nominal)[:, None]
         parts.append((torch.cat(steps, 1) - nominal[:, -1:])[..., :2].norm(dim=-1).cpu())
@@ -84,9 +84,9 @@ def inverse_accuracy(model: WorldModel, shards: Iterable[Transitions]) -> dict[s
 
 
 def _batches(model: WorldModel, shard: Transitions, frames: int) -> Iterable[tuple[Tensor, ...]]:
-    """The patches, latents, commands and realised steps of every window. Each frame is projected once."""
+    """The last two frames' patches, and the latents, commands and steps, of every window."""
     (patches, latents), starts = model.projector(model.tensor(shard.features)), shard.starts(frames)
     nominal, realised = (model.tensor(steps / LIMITS) for steps in (shard.nominal, shard.realised))
     for first in range(0, len(starts), BATCH):
         rows = torch.as_tensor(starts[first : first + BATCH, None] + np.arange(frames))
-        yield patches[rows], latents[rows], nominal[rows[:, :-1]], realised[rows[:, :-1]]
+        yield patches[rows[:, -2:]], latents[rows], nominal[rows[:, :-1]], realised[rows[:, :-1]]

@@ -16,6 +16,7 @@ from ray.rllib.core.rl_module.rl_module import RLModuleSpec
 from ray.rllib.core.rl_module.torch.torch_rl_module import TorchRLModule
 from torch import Tensor
 
+from ..perception.precision import has_fast_bfloat16
 from .losses import loss_terms, total_loss
 from .model import Recipe, WorldModel
 from .settings import PATCH_WIDTH
@@ -33,7 +34,10 @@ class WorldModule(TorchRLModule):
         self.model = WorldModel(cast(dict[str, Any], self.model_config)["recipe"])
 
     def _forward_train(self, batch: dict[str, Any], **kwargs: Any) -> dict[str, Tensor]:
-        return loss_terms(self.model, *(batch[name] for name in Windows._fields))
+        features, *steps = (batch[name] for name in Windows._fields)
+        fast = has_fast_bfloat16(features.device)
+        with torch.autocast(features.device.type, torch.bfloat16, enabled=fast):
+            return loss_terms(self.model, features.bfloat16() if fast else features, *steps)
 
 
 class WorldLearner(TorchLearner):

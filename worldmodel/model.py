@@ -10,6 +10,7 @@ import torch
 from safetensors import SafetensorError
 from torch import Tensor, nn
 
+from ..perception.encoding import Encoding
 from ..schemas.folder import Folder, Location
 from ..sim.errors import SetupError
 from .folders import read_file, read_json
@@ -18,7 +19,7 @@ from .layers import mlp
 from .predictors import Dense, Transformer
 from .projector import Projector
 from .proposers import Cvae, Diffusion
-from .settings import Encoding, Learning, Safety, Shape
+from .settings import Learning, Safety, Shape
 
 MARKER, WEIGHTS = "worldmodel.json", "model.safetensors"
 PRETRAINED = Path(__file__).with_name("pretrained")

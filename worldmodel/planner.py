@@ -9,8 +9,8 @@ import torch
 from numpy.typing import ArrayLike
 from torch import Tensor
 
+from ..perception.encoding import encoder_for
 from ..schemas.folder import Location
-from .encoder import encoder_for, middle_square
 from .model import WorldModel
 from .moves import LIMITS, point_of
 from .settings import Planning, ProposerName
@@ -89,7 +89,7 @@ class Planner:
         for image in images:
             if image.ndim != 3 or image.shape[2] != 3 or image.dtype != np.uint8:
                 raise ValueError(f"an image must be (H, W, 3) RGB uint8, not {image.dtype} of shape {image.shape}")
-        features = encoder_for(self.model.recipe.encoding).encode([middle_square(image) for image in images])
+        features = encoder_for(self.model.recipe.encoding).encode(images)
         return self.model.projector(self.model.tensor(features))[1]
 
     def _sample(self, trips: Sequence[Trip], latents: Tensor, past: Tensor) -> np.ndarray:

@@ -8,14 +8,14 @@ from typing import NamedTuple
 import numpy as np
 from sklearn.linear_model import RidgeCV
 
+from ..perception.encoding import Encoding, encoder_for
 from ..sim.errors import SetupError
 from ..sim.first_person.canvas import Optics
 from ..sim.source import Source
 from ..sim.stepper import Stepper
 from .driver import Driver
-from .encoder import encoder_for
 from .moves import LIMITS, point_of, step_between
-from .settings import AXES, Driving, Encoding, Scoring
+from .settings import AXES, Driving, Scoring
 from .small_encoder import learn_encoder
 
 STEPS = 16  # of a rollout

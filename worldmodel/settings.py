@@ -1,9 +1,10 @@
 """Every setting of the world model. The defaults are the compact preset, and PAPER lists what the paper's changes."""
 
 import math
-from dataclasses import dataclass, field, fields
+from dataclasses import asdict, dataclass, field, fields
 from typing import Any, Literal
 
+from ..perception.encoding import ENCODINGS, Encoding
 from ..sim.settings import People
 from ..sim.stepper import StepRules
 from .branching import BRANCH_STEPS, BRANCHES
@@ -30,23 +31,6 @@ class Checked:
                 if not (least <= value <= most and math.isfinite(value)):
                     wanted = f"at least {least}" if most == math.inf else f"from {least} to {most}"
                     raise ValueError(f"{each.name} must be {wanted}, not {value}")
-
-
-@dataclass(frozen=True)
-class Encoding(Checked):
-    pixels: int = within(112, 56, 518)
-    """The side of the picture that DINOv2 sees: a multiple of 14."""
-    blocks: int = within(4, 1, 12)
-    """How many of DINOv2's blocks run."""
-    grid: Literal[4, 8] = 8
-    """Its patches are pooled to so many a side."""
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        if self.pixels % 14:
-            raise ValueError(f"pixels must be a multiple of 14, not {self.pixels}")
-        if self.grid > self.pixels // 14:
-            raise ValueError(f"a grid of {self.grid} needs at least {14 * self.grid} pixels, not {self.pixels}")
 
 
 @dataclass(frozen=True)
@@ -188,7 +172,7 @@ class Scoring(Checked):
 
 
 PAPER: dict[type, dict[str, float]] = {
-    Encoding: {"pixels": 224, "blocks": 12, "grid": 4},
+    Encoding: asdict(ENCODINGS["paper"]),
     Shape: {
         **{"width": 384, "latent_width": 384, "projector_width": 2048, "history": 8},
         **{"depth": 6, "heads": 16, "head_width": 64, "mlp_width": 2048, "dropout": 0.1},

@@ -32,7 +32,7 @@ from .settings import Budget, Placement
 
 CHECKPOINT, LOG = "checkpoint.safetensors", "log.json"
 UPDATES_AT_ONCE = 10
-CALIBRATION_SHARDS = 8
+CALIBRATION_SHARDS = 4
 THREAD_WAIT_S = 3.0
 
 Entry = dict[str, Any]

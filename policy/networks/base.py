@@ -1,11 +1,12 @@
 """What every network gives: two independent Betas over (v, omega), and a value."""
 
-from functools import cache
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 from torch.distributions import Beta
+
+from ...perception.precision import has_fast_bfloat16
 
 Features = dict[str, Tensor]
 """All that follows from an observation without any weight. It is computed once, however many epochs use it."""
@@ -62,15 +63,8 @@ class Network(nn.Module):
 
 
 def fast_dtype(weight: Tensor) -> torch.dtype:
-    """bfloat16 in place of float32, where the device has it. Emulated, it is far slower."""
+    """bfloat16 in place of float32, where the device has it."""
     return torch.bfloat16 if weight.dtype == torch.float32 and has_fast_bfloat16(weight.device) else weight.dtype
-
-
-@cache
-def has_fast_bfloat16(device: torch.device) -> bool:
-    if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
-    return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
 
 def betas(concentrations: Tensor) -> Beta:

@@ -9,10 +9,13 @@ from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import cv2
+import numpy as np
 import pytest
 
 from footfall.bench.rendered import score_consistency, score_street
-from footfall.schemas import open_dataset
+from footfall.perception.encoding import Encoding
+from footfall.pipeline.features import features_of
+from footfall.schemas import DatasetWriter, open_dataset
 
 from .examples import with_example
 
@@ -104,6 +107,18 @@ def test_a_changed_setting_recomputes_only_what_reads_it(footfall, walk, dataset
     assert new.accepted
     assert new.digest != old.digest
     assert len(list(dataset.glob("shards/*"))) == 1
+
+
+def test_cached_features_are_the_videos_and_outlive_it(footfall, walk, dataset):
+    [clip] = open_dataset(dataset).clips.values()
+    from_video = features_of(open_dataset(dataset), clip, Encoding())
+
+    footfall("ingest", walk, "--out", dataset, *EIGHT, "--fusion-rate", "0.9", "--features", "compact")
+
+    with DatasetWriter(dataset) as writer:
+        writer.describe(sources={clip.source_id: writer.manifest.sources[clip.source_id] | {"location": "gone.mp4"}})
+    assert from_video.shape == (80, 64, 384)
+    assert np.abs(features_of(open_dataset(dataset), clip, Encoding()).astype(int) - from_video).mean() < 0.2
 
 
 def test_two_settings_are_not_mixed(footfall, walk, dataset, tmp_path):

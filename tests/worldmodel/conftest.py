@@ -1,8 +1,9 @@
 import pytest
 import torch
 
+from footfall.perception.encoding import Encoding
 from footfall.worldmodel.model import Recipe, WorldModel
-from footfall.worldmodel.settings import Encoding, Learning, Safety, Shape
+from footfall.worldmodel.settings import Learning, Safety, Shape
 
 
 def untrained(heads=0):

@@ -6,16 +6,16 @@ from torch.nn.functional import avg_pool2d
 from transformers import Dinov2Model
 
 from footfall.perception.dinov2 import LEVELS
+from footfall.perception.encoding import Encoding, encoder_for
 from footfall.perception.runtime import Runtime
 from footfall.perception.weights import DINOV2
-from footfall.worldmodel.encoder import encoder_for
 from footfall.worldmodel.foresight import auroc, calibrated_tau
 from footfall.worldmodel.losses import loss_terms, sigreg, total_loss
 from footfall.worldmodel.matching import Matcher
 from footfall.worldmodel.model import Recipe, WorldModel
 from footfall.worldmodel.moves import LIMITS, path_of, pursuit, step_between
 from footfall.worldmodel.probes import Rollouts, probe
-from footfall.worldmodel.settings import PAPER, Encoding, Learning, Safety, Shape
+from footfall.worldmodel.settings import PAPER, Learning, Safety, Shape
 from footfall.worldmodel.transitions import Transitions
 
 from .conftest import untrained

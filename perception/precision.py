@@ -1,0 +1,12 @@
+"""Whether to compute in bfloat16. Emulated, it is far slower than float32."""
+
+from functools import cache
+
+import torch
+
+
+@cache
+def has_fast_bfloat16(device: torch.device) -> bool:
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return bool(torch.cpu.get_capabilities().get("avx512_bf16"))

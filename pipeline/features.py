@@ -1,0 +1,34 @@
+"""The optional stage: each frame's image features, from which the world model learns real motion."""
+
+import numpy as np
+
+from ..perception.encoding import Encoding, encoder_for
+from ..perception.weights import DINOV2
+from ..schemas import Clip, Dataset
+from .cache import Cache, key_of
+from .clips import ticks_of
+from .frames import Frames
+from .ledger import recorded_videos
+from .settings import Decoding
+from .sources import SourceError, identify
+from .video import Sampler
+
+SHELF = "features"
+
+
+def store_features(cache: Cache, clip: Clip, frames: Frames, encoding: Encoding) -> None:
+    cache.put(SHELF, _key(clip, encoding), encoder_for(encoding).encode(frames.rgb))
+
+
+def features_of(dataset: Dataset, clip: Clip, encoding: Encoding) -> np.ndarray:
+    """(T, patches, 384): as ingest stored them, or else from the video, which must then be where it was."""
+    if (stored := Cache(dataset.path).get(SHELF, _key(clip, encoding), np.ndarray)) is not None:
+        return stored
+    video = recorded_videos(dataset.manifest).get(clip.source_id)
+    if video is None or identify(video.location) != clip.source_id:
+        raise SourceError(video.location if video else clip.source, "it is no longer the video that was ingested")
+    return encoder_for(encoding).encode(Sampler(video).frames(ticks_of(clip), Decoding().frame_pixels).rgb)
+
+
+def _key(clip: Clip, encoding: Encoding) -> str:
+    return key_of(clip.source_id, ticks_of(clip).start, ticks_of(clip).stop, encoding, DINOV2.identity)
