@@ -2,7 +2,7 @@
 
 from itertools import pairwise
 
-from torch import nn
+from torch import Tensor, nn
 
 from .settings import Shape
 
@@ -27,3 +27,8 @@ def zeroed(layer: nn.Linear) -> nn.Linear:
     nn.init.zeros_(layer.weight)
     nn.init.zeros_(layer.bias)
     return layer
+
+
+def surprise(value: Tensor, mean: Tensor, deviation: Tensor) -> Tensor:
+    """A Gaussian's negative log-likelihood, without its constant."""
+    return deviation.log() + ((value - mean) / deviation) ** 2 / 2

@@ -4,6 +4,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import mse_loss, normalize
 
+from .layers import surprise
 from .model import WorldModel
 from .settings import Learning
 
@@ -16,7 +17,6 @@ def loss_terms(
     """For a batch of Windows."""
     history, (patches, latents) = model.recipe.shape.history, model.projector(features)
     mean, deviation = model.inverse.observed(patches, latents)
-    surprise = deviation.log() + ((realised - mean) / deviation) ** 2 / 2
 
     # A window is longer than the history, so it is cut into as many histories as fit.
     covered = nominal.shape[1] // history * history
@@ -36,12 +36,15 @@ def loss_terms(
         "one_step": mse_loss(predicted, after),
         "open_loop": mse_loss(rolled[:, 1:], latents[:, history:]),
         "sigreg": sigreg(latents.transpose(0, 1).flatten(2), model.recipe.learning.sigreg_directions),
-        "inverse": (surprise * deviation.detach() ** model.recipe.learning.inverse_beta).mean(),
+        "inverse": (
+            surprise(realised, mean, deviation) * deviation.detach() ** model.recipe.learning.inverse_beta
+        ).mean(),
         "imagined": imagined / 2,
         "branches": _branch_error(model, latents, nominal, branches),
         "cvae": cvae,
         "kl": kl,
         "diffusion": model.diffusion.loss(*proposal),
+        "locator": model.locator.loss(patches, realised),
         "blind": mse_loss(model.blind(nominal.unfold(1, history, 1).mT), later),
     }
 

@@ -16,6 +16,7 @@ from ..sim.errors import SetupError
 from .folders import read_file, read_json
 from .inverse import InverseDynamics
 from .layers import mlp
+from .locator import Locator
 from .predictors import Dense, Transformer
 from .projector import Projector
 from .proposers import Cvae, Diffusion
@@ -53,7 +54,7 @@ class WorldModel(nn.Module):
         self.recipe, shape, grid = recipe, recipe.shape, recipe.encoding.grid
         self.projector = Projector(shape, grid**2)
         self.predictor = (Transformer if shape.heads else Dense)(shape, grid**2)
-        self.inverse = InverseDynamics(shape, grid)
+        self.inverse, self.locator = InverseDynamics(shape, grid), Locator(grid)
         self.cvae, self.diffusion = Cvae(shape, grid**2), Diffusion(shape, grid**2)
         self.blind = nn.Sequential(nn.Flatten(-2), mlp(3 * shape.history, 64, 2, 3))
         self.register_buffer("tau", torch.tensor(torch.nan))

@@ -14,6 +14,7 @@ from ..schemas.folder import Location
 from .model import WorldModel
 from .moves import LIMITS, point_of
 from .settings import Planning, ProposerName
+from .sighting import Sighting
 from .trip import Trip
 
 FIRST_IMAGINED = 2  # the best chunks by task cost; the others are imagined only if none of these is safe
@@ -55,12 +56,13 @@ class Planner:
         """A trip to an (x, y), or to where an RGB image was taken. Several, from the start on, are a route."""
         if (position is None) == (image is None):
             raise ValueError("give either a position or an image")
-        nodes: np.ndarray | Tensor
+        nodes: np.ndarray | Sighting | Tensor
         if position is not None:
             nodes = point_of(_numbers("a position", np.atleast_2d(np.asarray(position)), 2))
         else:
             images = np.asarray(image)
-            nodes = self._latents(images if images.ndim == 4 else images[None])
+            patches, latents = self._encode(images if images.ndim == 4 else images[None])
+            nodes = Sighting(patches) if self.planning.locate else latents
         return Trip(nodes, self.model.recipe.shape.history, self.planning, seed)
 
     def act(self, trip: Trip, image: np.ndarray, pose: ArrayLike) -> np.ndarray:
@@ -70,7 +72,9 @@ class Planner:
     @torch.inference_mode()
     def decide(self, trips: Sequence[Trip], images: Sequence[np.ndarray], poses: Sequence[ArrayLike]) -> list[Decision]:
         """One step of many robots, whose goals are all positions or all images."""
-        for trip, latent, pose in zip(trips, self._latents(images), _numbers("a pose", poses, 3), strict=True):
+        (patches, now), places = self._encode(images), _numbers("a pose", poses, 3)
+        self._locate(trips, patches, places)
+        for trip, latent, pose in zip(trips, now, places, strict=True):
             trip.observe(latent, pose)
         if len({trip.aim is None for trip in trips}) > 1:
             raise ValueError("trips to positions and trips to images cannot share a batch")
@@ -85,12 +89,19 @@ class Planner:
             trip.record(decision.step)
         return decisions
 
-    def _latents(self, images: Sequence[np.ndarray] | np.ndarray) -> Tensor:
+    def _encode(self, images: Sequence[np.ndarray] | np.ndarray) -> tuple[Tensor, Tensor]:
         for image in images:
             if image.ndim != 3 or image.shape[2] != 3 or image.dtype != np.uint8:
                 raise ValueError(f"an image must be (H, W, 3) RGB uint8, not {image.dtype} of shape {image.shape}")
         features = encoder_for(self.model.recipe.encoding).encode(images)
-        return self.model.projector(self.model.tensor(features))[1]
+        return self.model.projector(self.model.tensor(features))
+
+    def _locate(self, trips: Sequence[Trip], patches: Tensor, poses: np.ndarray) -> None:
+        if sought := {row: trip.sighting.picture for row, trip in enumerate(trips) if trip.sighting}:
+            pairs = torch.stack([patches[list(sought)], torch.stack(list(sought.values()))], 1)
+            offsets, deviations = (each[:, 0].tolist() for each in self.model.locator(pairs))
+            for row, offset, (deviation_m,) in zip(sought, offsets, deviations, strict=True):
+                trips[row].sight(poses[row], complex(*offset), deviation_m)
 
     def _sample(self, trips: Sequence[Trip], latents: Tensor, past: Tensor) -> np.ndarray:
         network = self.model.cvae if self.proposer == "cvae" else self.model.diffusion

@@ -137,6 +137,8 @@ class Planning(Checked):
     """Added to a path's distance from a position goal for each step that it takes to get there."""
     patience: int = within(5, 0)
     """The steps without progress after which another route is sought. 0 never seeks one."""
+    locate: bool = True
+    """Drive to where the locator puts a goal's picture. If not, score chunks by their likeness to it."""
     cem_samples: int = within(48, 2)
     cem_elites: int = within(8, 2)
     cem_rounds: int = within(3, 1)
@@ -184,5 +186,13 @@ PAPER: dict[type, dict[str, float]] = {
         **{"inverse_beta": 0.0, "branches": 0},
     },
     Safety: {"discount": 1.0},
-    Planning: {"fan": 0, "haste_m": 0.0, "patience": 0, "cem_samples": 300, "cem_elites": 30, "cem_rounds": 30},
+    Planning: {
+        "fan": 0,
+        "haste_m": 0.0,
+        "patience": 0,
+        "locate": False,
+        "cem_samples": 300,
+        "cem_elites": 30,
+        "cem_rounds": 30,
+    },
 }

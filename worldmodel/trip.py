@@ -10,23 +10,34 @@ from torch.nn.functional import cosine_similarity
 from .moves import LIMITS, path_of, point_of, pursuit, seen_from, step_between
 from .routes import Detour
 from .settings import Planning
+from .sighting import Sighting
 
 NODES_AHEAD = 3  # how far along its route a robot is looked for
 FAN_RAD = 2.0  # the widest bearing from the aim
+GOAL_SLACK = 0.1  # of its distance
 BUMP_M = 0.1  # a step that falls this far short of its command was stopped
 
 
 class Trip:
-    """Its goal is the last of some nodes: (K,) points of the world, or the latents of K pictures."""
+    """Its goal is the last of some nodes: (K,) points of the world, K pictures to locate, or their latents."""
 
-    def __init__(self, nodes: np.ndarray | Tensor, history: int, planning: Planning, seed: int) -> None:
+    def __init__(self, nodes: np.ndarray | Sighting | Tensor, history: int, planning: Planning, seed: int) -> None:
         self.random = np.random.default_rng(seed)
         self.latents = deque[Tensor](maxlen=history)
         self.commands = deque([np.zeros(3)] * (history - 1), maxlen=history - 1)
-        self.aim: complex | None = None  # in the robot's frame, for a position goal
-        self._nodes, self._node, self._planning = nodes, 0, planning
+        self.aim: complex | None = None  # in the robot's frame, unless the nodes are latents
+        self.sighting = nodes if isinstance(nodes, Sighting) else None
+        self._nodes = np.zeros(1, complex) if isinstance(nodes, Sighting) else nodes
+        self._node, self._planning = 0, planning
         self._history, self._detour = history, Detour(planning.patience)
         self._pose, self._command = np.zeros(3), np.zeros(3)
+
+    def sight(self, pose: np.ndarray, offset: complex, deviation_m: float) -> None:
+        """A goal that moved at every step would never be seen to be barred, so far ones move only in jumps."""
+        assert self.sighting
+        place = self.sighting.place(pose, offset, deviation_m)
+        if abs(place - complex(self._target)) > GOAL_SLACK * abs(place - point_of(pose)):
+            self._nodes = np.array([place])
 
     def observe(self, latent: Tensor, pose: np.ndarray) -> None:
         """At first, it is as if the robot had stood here for as long as it remembers."""

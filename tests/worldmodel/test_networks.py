@@ -125,6 +125,18 @@ def test_each_branch_is_imagined_from_its_own_frames_past_and_real_video_has_non
     assert term.item() == pytest.approx(np.mean(errors) / 2, rel=1e-4)
 
 
+def test_the_locator_is_taught_where_each_frame_lies_from_another(model, monkeypatch):
+    shard = wandering(3, rollouts=1)[0]
+
+    def truth(poses):
+        places = torch.tensor(step_between(poses[:, :-1].numpy(), poses[:, 1:].numpy())[..., :2])
+        return places, torch.ones_like(places[..., :1])
+
+    monkeypatch.setattr(model.locator, "forward", truth)
+    realised = torch.from_numpy(shard.windows(ONE, 30, ONE).realised)
+    assert model.locator.loss(torch.from_numpy(shard.pose)[None], realised) < 1e-9
+
+
 def test_the_probes_score_tokens_that_hold_the_pose_above_noise():
     random = np.random.default_rng(0)
     poses = random.normal(size=(2, 60, 12, 3)).cumsum(2) * (0.3, 0.3, 0.01)

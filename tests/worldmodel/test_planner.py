@@ -25,9 +25,9 @@ def decide(planner, rows=range(6), kind="position"):
 
 
 @pytest.mark.parametrize("proposer", ["cvae", "diffusion", "cem"])
-@pytest.mark.parametrize("kind", ["position", "image"])
-def test_the_choice_is_the_best_safe_chunk_however_few_are_imagined(model, proposer, kind):
-    planner = Planner(model, math.inf, proposer, Planning(cem_samples=12, cem_rounds=2), thorough=True)
+@pytest.mark.parametrize(("kind", "locate"), [("position", True), ("image", True), ("image", False)])
+def test_the_choice_is_the_best_safe_chunk_however_few_are_imagined(model, proposer, kind, locate):
+    planner = Planner(model, math.inf, proposer, Planning(locate=locate, cem_samples=12, cem_rounds=2), thorough=True)
     planner = replace(planner, tau=np.median([each.safety_cost for each in decide(planner, kind=kind)]))
     for full, lazy in zip(decide(planner, kind=kind), decide(replace(planner, thorough=False), kind=kind), strict=True):
         kept = full.safety_cost < planner.tau

@@ -1,0 +1,31 @@
+"""The shipped model, in scenes that are nothing like those it learnt from."""
+
+import math
+from dataclasses import replace
+
+import pytest
+
+from footfall.sim.source import Source
+from footfall.sim.stepper import StepRules
+from footfall.worldmodel.planner import Planner
+from footfall.worldmodel.rollouts import Trial
+from tests.sim.made_up import episode
+
+RULES = StepRules("replay", max_steps=70)
+WALLS = [(0, -20, 260, 30, 38, 0), (0, -20, 260, -38, -30, 0)]
+
+
+@pytest.fixture(scope="module")
+def planner():
+    return Planner.load("pretrained")
+
+
+def test_it_goes_round_somebody_whom_it_would_walk_into_without_the_filter(planner):
+    scenes = Source([episode(f"at {x}", [(x, 0.1, 0, 0)], WALLS) for x in (6, 8, 10, 12)])
+    on, off = (Trial(each, "position", RULES).run(scenes) for each in (planner, replace(planner, tau=math.inf)))
+    assert set(on.outcome) == {"success"} and set(off.outcome) == {"person_collision"}
+
+
+def test_it_follows_pictures_round_a_bend(planner):
+    scenes = Source([episode(str(turn), boxes=WALLS, turn=turn) for turn in (-0.025, -0.02, 0.02, 0.025)])
+    assert (Trial(planner, "image-subgoals", RULES).run(scenes).outcome == "success").sum() >= 3
