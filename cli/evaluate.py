@@ -21,7 +21,7 @@ class Arguments:
     """Drive a policy through each episode once, and score it."""
 
     policy: Positional[str]
-    """pretrained, a run, straight, orca, mppi, walker, or your own module:callable (observations in, actions out)."""
+    """pretrained, a run, an ONNX file, straight, orca, mppi, walker, or your own module:callable."""
     dataset: Positional[str]
     """A path, or any URI that fsspec opens."""
     split: str | None = None

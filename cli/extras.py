@@ -11,7 +11,7 @@ EXTRAS = {
     "robot": ("av", "onnxruntime", "rosbags"),
     "export": ("minari", "h5py", "rerun"),
     "policy": _POLICY,
-    "train": (*_POLICY, "av", "ray", "tensorboardX", "transformers"),
+    "train": (*_POLICY, "av", "ray", "sklearn", "tensorboardX", "transformers"),
     "ingest": _INGEST,
     "paper": (*_INGEST, "ultralytics", "addict", "einops", "imageio", "omegaconf", "depth_anything_3"),
     "bench": (*_INGEST, "irsim", "pycolmap", "shapely"),

@@ -103,7 +103,7 @@ def test_collecting_resumes_to_the_same_shards_and_mixes_with_nothing(place, cap
 def test_training_learns_and_resumes_with_its_optimiser(run):
     log = json.loads((run / "log.json").read_text())
     assert [entry["step"] for entry in log] == [10, 20, 30, 40]
-    assert all(log[-1]["train"][name] < 0.8 * log[0]["train"][name] for name in ("open_loop", "imagined", "diffusion"))
+    assert all(log[-1]["train"][name] < 0.8 * log[0]["train"][name] for name in ("imagined", "branches", "diffusion"))
     assert safetensors.numpy.load_file(run / "checkpoint.safetensors")["optimiser.0.step"] == 40
 
 

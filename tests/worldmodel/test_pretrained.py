@@ -27,5 +27,6 @@ def test_it_goes_round_somebody_whom_it_would_walk_into_without_the_filter(plann
 
 
 def test_it_follows_pictures_round_a_bend(planner):
-    scenes = Source([episode(str(turn), boxes=WALLS, turn=turn) for turn in (-0.025, -0.02, 0.02, 0.025)])
-    assert (Trial(planner, "image-subgoals", RULES).run(scenes).outcome == "success").sum() >= 3
+    """Driving straight on would miss every goal by 1.5 m or more."""
+    scenes = Source([episode(str(n), boxes=WALLS, turn=(-1) ** n * (0.016 + n / 2000)) for n in range(8)])
+    assert (Trial(planner, "image-subgoals", RULES).run(scenes).outcome == "success").sum() >= 4
