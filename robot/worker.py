@@ -1,6 +1,8 @@
 """Work that is done beside the control loop."""
 
+import os
 from collections.abc import Callable
+from contextlib import suppress
 from threading import Condition, Thread
 
 
@@ -38,6 +40,9 @@ class Worker:
             self._thread.join()
 
     def _serve(self) -> None:
+        # On Linux, a batch thread that wakes does not push a step off the core that they share.
+        with suppress(AttributeError, OSError):
+            os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
         while True:
             with self._changed:
                 self._busy = False

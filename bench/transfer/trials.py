@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from threadpoolctl import threadpool_limits
 
 from ...policy.loading import load_policy
 from ...report.processes import in_processes
@@ -91,4 +92,6 @@ def _metrics(table: pd.DataFrame) -> dict[str, Any]:
 
 
 def _play_batch(name: str, settings: NavigatorSettings, seed: int, options: Options, indices: range) -> list[Row]:
-    return [play(policy_for(name, settings), settings, draw_scenario(seed, index), options) for index in indices]
+    policy = policy_for(name, settings)
+    with threadpool_limits(1):  # each core has a process of its own
+        return [play(policy, settings, draw_scenario(seed, index), options) for index in indices]

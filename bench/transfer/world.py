@@ -1,9 +1,9 @@
 """One scenario in ir-sim, which moves the robot and the people, and tells when they touch."""
 
 import contextlib
+import io
 import json
 import math
-import sys
 import tempfile
 from collections import deque
 from pathlib import Path
@@ -38,7 +38,8 @@ class World:
     """robot: its size, limits and delay, and whether it is given people's true tracks."""
 
     def __init__(self, scenario: Scenario, robot: NavigatorSettings, options: Options = USUAL) -> None:
-        with contextlib.redirect_stdout(sys.stderr), tempfile.TemporaryDirectory() as folder:
+        # On import, ir-sim prints each window system that it cannot find.
+        with contextlib.redirect_stdout(io.StringIO()), tempfile.TemporaryDirectory() as folder:
             import irsim
 
             path = Path(folder, "world.yaml")
