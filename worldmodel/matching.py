@@ -39,12 +39,10 @@ class Matcher(nn.Module):
         descriptors = layer_norm(self.describe(patches), (DESCRIPTOR,))
         alike = (descriptors[:, :-1] @ descriptors[:, 1:].mT).flatten(0, 1).flatten(1)
         near = alike.gather(1, self.neighbours.clamp(min=0).expand(len(alike), -1)) * (self.neighbours >= 0)
-        square = (len(alike), self._grid, self._grid)
-        sizes = -1, latents.shape[-1], latents.shape[-1]
-        parts = CONTRAST * (near * (CONTRAST / DESCRIPTOR) - CONTRAST).exp(), latents[:, :-1], latents[:, 1:]
-        planes = torch.cat(
-            [part.reshape(*square, size).to(alike.dtype) for part, size in zip(parts, sizes, strict=True)], -1
-        ).permute(0, 3, 1, 2)
+        matches = CONTRAST * (near * (CONTRAST / DESCRIPTOR) - CONTRAST).exp()
+        both = torch.cat([latents[:, :-1], latents[:, 1:]], -1).flatten(0, 1)
+        by_patch = torch.cat([matches.unflatten(1, (self._grid**2, -1)), both.to(matches.dtype)], -1)
+        planes = by_patch.unflatten(1, (self._grid, self._grid)).permute(0, 3, 1, 2)
         return self.read(planes).unflatten(0, (len(patches), -1))
 
 
