@@ -29,6 +29,7 @@ def zeroed(layer: nn.Linear) -> nn.Linear:
     return layer
 
 
-def surprise(value: Tensor, mean: Tensor, deviation: Tensor) -> Tensor:
-    """A Gaussian's negative log-likelihood, without its constant."""
-    return deviation.log() + ((value - mean) / deviation) ** 2 / 2
+def surprise(value: Tensor, mean: Tensor, deviation: Tensor, beta: float) -> Tensor:
+    """A Gaussian's mean negative log-likelihood, without its constant. Each term is weighted by deviation ** beta."""
+    terms = deviation.log() + ((value - mean) / deviation) ** 2 / 2
+    return (terms * deviation.detach() ** beta).mean()

@@ -32,4 +32,4 @@ class Locator(nn.Module):
         places = (torch.complex(steps[..., 0], steps[..., 1]) * heading.roll(1, 1)).cumsum(1)
         truth = torch.view_as_real(places[:, order].diff(dim=1) / heading[:, order[:-1]])
         place, deviation = self(patches[:, order])
-        return (surprise(truth, place, deviation) * deviation.detach()).mean()
+        return surprise(truth, place, deviation, beta=1.0)

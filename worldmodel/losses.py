@@ -36,9 +36,7 @@ def loss_terms(
         "one_step": mse_loss(predicted, after),
         "open_loop": mse_loss(rolled[:, 1:], latents[:, history:]),
         "sigreg": sigreg(latents.transpose(0, 1).flatten(2), model.recipe.learning.sigreg_directions),
-        "inverse": (
-            surprise(realised, mean, deviation) * deviation.detach() ** model.recipe.learning.inverse_beta
-        ).mean(),
+        "inverse": surprise(realised, mean, deviation, model.recipe.learning.inverse_beta),
         "imagined": imagined / 2,
         "branches": _branch_error(model, latents, nominal, branches),
         "cvae": cvae,
