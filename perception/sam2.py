@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from transformers import Sam2Model
 
+from .hiera import Hiera
 from .runtime import Runtime
 from .weights import SAM2
 
@@ -17,6 +18,7 @@ class Sam2:
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
         self._model = runtime.load(Sam2Model, SAM2).to(runtime.dtype)
+        self._encode = Hiera(self._model)
 
     def segment(self, images: Sequence[np.ndarray], prompts: Sequence[np.ndarray]) -> list[np.ndarray]:
         """The images are all of one size, which need not be the square that SAM 2 was trained on."""
@@ -24,15 +26,12 @@ class Sam2:
             return []
         height, width = (max(1, round(side / STRIDE)) * STRIDE for side in images[0].shape[:2])
         self._size = (width, height)
-        self._model.backbone_feature_sizes = [(height // stride, width // stride) for stride in (4, 8, 16)]
-        self._model.prompt_encoder.image_embedding_size = self._model.backbone_feature_sizes[-1]
+        self._model.prompt_encoder.image_embedding_size = height // 16, width // 16
         return self._runtime.map(self._segment, images, prompts)
 
     def _segment(self, images: Sequence[np.ndarray], prompts: Sequence[np.ndarray]) -> list[np.ndarray]:
         """The encoder takes the whole batch. The decoder cannot, because each image has its own number of prompts."""
-        levels = self._model.get_image_embeddings(
-            self._runtime.pixels([cv2.resize(image, self._size) for image in images])
-        )
+        levels = self._encode(self._runtime.pixels([cv2.resize(image, self._size) for image in images]))
         return [
             self._decode([level[index : index + 1] for level in levels], points, images[0].shape[1::-1])
             for index, points in enumerate(prompts)

@@ -11,6 +11,7 @@ import torch
 from torch.nn.functional import conv2d, gelu, interpolate, linear
 from transformers import Sam2Config, Sam2Model
 
+from .hiera import Hiera
 from .runtime import Runtime
 from .weights import WeightsError
 
@@ -53,7 +54,7 @@ class SamTp:
         # learned tokens can sit there, and the decoder sees just the tokens that it was trained with.
         self._model.mask_decoder.obj_score_token.weight.data, self._tokens = tokens[:1], tokens[1:]
         self._side = STRIDE * prompt.dense.shape[-1]
-        self._model.backbone_feature_sizes = [(self._side // stride,) * 2 for stride in (4, 8, STRIDE)]
+        self._encode = Hiera(self._model)
 
     @classmethod
     def load(cls, runtime: Runtime, checkpoint: Path) -> "SamTp":
@@ -74,7 +75,7 @@ class SamTp:
         return self._runtime.map(self._score, images)
 
     def _score(self, images: Sequence[np.ndarray]) -> list[np.ndarray]:
-        *fine, coarse = self._model.get_image_embeddings(self._runtime.pixels(images, (self._side, self._side)))
+        *fine, coarse = self._encode(self._runtime.pixels(images, (self._side, self._side)))
         masks, *_ = self._model.mask_decoder(
             image_embeddings=coarse,
             image_positional_embeddings=self._position.expand_as(coarse),
