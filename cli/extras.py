@@ -3,7 +3,8 @@
 from importlib.util import find_spec
 
 _POLICY = ("torch", "safetensors", "onnx", "onnxscript")
-_INGEST = ("av", "torch", "safetensors", "ray", "transformers", "torchvision", "timm", "boxmot", "yt_dlp", "psutil")
+_NETWORKS = ("torch", "safetensors", "transformers", "torchvision", "timm", "onnx", "onnxruntime")
+_INGEST = (*_NETWORKS, "av", "ray", "boxmot", "yt_dlp", "psutil")
 
 # The modules that each extra of pyproject.toml adds, the smallest extra first.
 EXTRAS = {

@@ -1,14 +1,18 @@
 """People's boxes from DETR."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 import torch
+from torch.nn.utils.fusion import fuse_conv_bn_weights
 from torchvision.ops import box_convert, nms
 from transformers import DetrForObjectDetection
+from transformers.models.detr.modeling_detr import DetrFrozenBatchNorm2d
 
+from .int8_resnet import Int8ResNet
 from .interfaces import Found
-from .resnet import FusedResNet
+from .precision import has_fast_int8
 from .riders import rides
 from .runtime import Runtime
 from .weights import DETR
@@ -22,7 +26,9 @@ class Detr:
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
         detr = runtime.load(DetrForObjectDetection, DETR)
-        detr.model.backbone.model = FusedResNet(detr.model.backbone.model, runtime)
+        _fold_batch_norms(detr.model.backbone)
+        if has_fast_int8(runtime.device):
+            detr.model.backbone.model = Int8ResNet(detr.model.backbone.model)
         self._trunk = detr.model.to(runtime.dtype, memory_format=torch.channels_last)
         # The heads stay in float32: bfloat16 would round a box's edges to whole pixels and more.
         self._classes, self._boxes = detr.class_labels_classifier, detr.bbox_predictor
@@ -44,3 +50,15 @@ class Detr:
         cycles = boxes[scores[:, BICYCLE] + scores[:, MOTORCYCLE] > 0.7].numpy()
         box = boxes[people].numpy()
         return Found(box, scores[people, PERSON].numpy(), rides(box, cycles))
+
+
+def _fold_batch_norms(network: torch.nn.Module) -> None:
+    """Fold each frozen batch norm into the convolution before it, which saves a fifth of the time on a CPU."""
+    for module in list(network.modules()):
+        children = list(module.named_children())
+        for (_, conv), (name, norm) in pairwise(children):
+            if isinstance(conv, torch.nn.Conv2d) and isinstance(norm, DetrFrozenBatchNorm2d):
+                conv.weight, conv.bias = fuse_conv_bn_weights(
+                    conv.weight, conv.bias, norm.running_mean, norm.running_var, 1e-5, norm.weight, norm.bias
+                )
+                setattr(module, name, torch.nn.Identity())

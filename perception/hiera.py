@@ -7,9 +7,8 @@ the linear layers. On a CPU that is half of the time.
 from functools import lru_cache
 from typing import Any
 
-import torch
 from torch import Tensor
-from torch.nn.functional import interpolate, max_pool2d, scaled_dot_product_attention
+from torch.nn.functional import interpolate, scaled_dot_product_attention
 from transformers import Sam2Model
 
 

@@ -12,7 +12,7 @@ from .cache import key_of
 from .settings import Settings, WeightsFiles
 from .thresholds import ADDED, Gates
 
-VERSION = 1  # raise it when a stage's code changes its results, so that no cache or dataset mixes old with new
+VERSION = 2  # raise it when a stage's code changes its results, so that no cache or dataset mixes old with new
 DA3_LIBRARIES = ("depth_anything_3", "addict", "einops", "omegaconf")
 
 

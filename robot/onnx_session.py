@@ -1,4 +1,4 @@
-"""onnxruntime, set up for a robot: one thread, no reports, no other file, and bounded memory."""
+"""onnxruntime, set up for a robot: one thread, no other file, and bounded memory."""
 
 import os
 from functools import cache
@@ -6,20 +6,14 @@ from threading import Timer
 
 import numpy as np
 
-# Its Linux wheels report to their maker unless this is set before they load.
-os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-
-import onnxruntime as ort
+from ..perception.onnx_runtime import FATAL_ONLY, on_one_thread, ort
 
 MOST_MEMORY_BYTES = 2**31
-FATAL_ONLY = 4  # every error is raised as well as logged
 
 
 def open_session(model: bytes) -> ort.InferenceSession:
     _share_bounded_arena()
-    options = ort.SessionOptions()
-    options.intra_op_num_threads = options.inter_op_num_threads = 1
-    options.log_severity_level = FATAL_ONLY
+    options = on_one_thread()
     for name, value in (
         ("session.load_model_format", "ONNX"),
         ("session.use_env_allocators", "1"),
@@ -55,6 +49,5 @@ def run_within(seconds: float, session: ort.InferenceSession, inputs: dict[str, 
 
 @cache
 def _share_bounded_arena() -> None:
-    ort.disable_telemetry_events()  # for a program that loaded onnxruntime first
     memory = ort.OrtMemoryInfo("Cpu", ort.OrtAllocatorType.ORT_ARENA_ALLOCATOR, 0, ort.OrtMemType.DEFAULT)
     ort.create_and_register_allocator(memory, ort.OrtArenaCfg({"max_mem": MOST_MEMORY_BYTES}))

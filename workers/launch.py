@@ -18,6 +18,8 @@ from .environment import NO_REPORTS
 from .job import ResourceError
 
 OBJECT_STORE_BYTES = 2**28  # only episodes pass through it
+# Otherwise glibc gives the networks' buffers back after each frame, and faulting them in again takes 7% of the time.
+KEEP_FREED_MEMORY = {"MALLOC_MMAP_THRESHOLD_": 2**25, "MALLOC_TRIM_THRESHOLD_": 2**28, "MALLOC_TOP_PAD_": 2**26}
 
 
 class _DriversPath(JobConfig):
@@ -43,9 +45,10 @@ def running_ray(address: str | None) -> Iterator[None]:
     quietly: dict[str, Any] = {"logging_level": logging.ERROR, "log_to_driver": False, "job_config": _DriversPath()}
     if address == "local":  # Ray's word for starting one in its own way, which probes cloud addresses
         raise ResourceError("For a Ray on this machine, leave out --address.")
+    allocator = {name: str(size) for name, size in KEEP_FREED_MEMORY.items()}
     if address:
         try:
-            ray.init(address, runtime_env={"env_vars": NO_REPORTS}, **quietly)
+            ray.init(address, runtime_env={"env_vars": NO_REPORTS | allocator}, **quietly)
         except ConnectionError as error:
             raise ResourceError(f"No Ray cluster answers at {address}: {error}") from error
     else:
@@ -53,6 +56,7 @@ def running_ray(address: str | None) -> Iterator[None]:
         os.environ.setdefault("RAY_AUTH_TOKEN", secrets.token_hex(32))
         # Nothing scales a private Ray and nobody follows its logs, and each of those watchers takes half a second.
         with (
+            mock.patch.dict(os.environ, allocator),
             without_api_server(),
             mock.patch.multiple(Node, start_monitor=mock.DEFAULT, start_log_monitor=mock.DEFAULT),
         ):

@@ -11,6 +11,7 @@ from ray.util import placement_group, remove_placement_group
 from .job import Job, ResourceError
 
 WORKER_BYTES = 3 * 2**30
+FEW_CLIPS_EACH = 10
 LIGHT_WORKERS_PER_GPU = 4  # most of their time goes on the processor, so one cannot keep a GPU busy
 
 
@@ -49,10 +50,11 @@ def lay_out(job: Job, clips: int) -> Layout:
     if asked.address:
         return Layout(workers, one.cpus, gpus, one.accelerator_type, math.ceil(one.cpus))
     # On its own machine a job has all the cores. With twice its share of threads, a worker can use those of one that
-    # has run out of clips.
+    # has run out of clips. Until then they get in each other's way, which in a long job costs more.
+    spare = 2 if clips < FEW_CLIPS_EACH * workers else 1
     cores = int(nodes[0]["CPU"])
     cpus = min(one.cpus, math.floor(1000 * cores / workers) / 1000) if workers > cores else one.cpus
-    return Layout(workers, cpus, gpus, one.accelerator_type, max(1, min(cores, 2 * (cores // workers))))
+    return Layout(workers, cpus, gpus, one.accelerator_type, max(1, min(cores, spare * (cores // workers))))
 
 
 class NodeWatch:

@@ -5,6 +5,7 @@ free worker: the node may be a spot instance that never comes back.
 """
 
 import faulthandler
+import gc
 import time
 from collections import deque
 from collections.abc import Generator, Iterable, Iterator
@@ -23,6 +24,7 @@ from .layout import Layout, NodeWatch
 
 TRIES = 3
 STORAGE_PAUSE_S = 3.0
+OBJECTS_PER_COLLECTION = 50_000  # at Python's 700, a fifth of the time to import torch and its models goes on garbage
 WAITING_RESULTS = 512  # workers carry on while the driver packs a shard
 
 
@@ -35,6 +37,7 @@ class Task:
 
 class Worker:
     def __init__(self, job: Job, threads: int, file_server: Any) -> None:
+        gc.set_threshold(OBJECTS_PER_COLLECTION)
         mount(file_server)
         self._processor = job.processor(job.dataset, job.settings, threads)
         self._patience_s = job.placement.patience_s

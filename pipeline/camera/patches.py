@@ -80,10 +80,10 @@ def _align(
             if not _sample(image, shape[n], pixel[n], seen):
                 correlation[n] = 0
                 break
-            correlation[n] = np.dot(seen, template[n])
+            correlation[n] = _dot(seen, template[n])
             seen -= template[n]
             for row in range(6):
-                step[row] = np.dot(solver[n, row], seen)
+                step[row] = _dot(solver[n, row], seen)
             for axis in range(2):  # the warp, composed with the inverse of the step to first order
                 a, b = shape[n, axis]
                 pixel[n, axis] -= a * step[0] + b * step[1]
@@ -101,13 +101,28 @@ def _sample(image: np.ndarray, shape: np.ndarray, centre: np.ndarray, patch: np.
         reach = RADIUS_PX * (abs(shape[axis, 0]) + abs(shape[axis, 1]))
         if not reach <= centre[axis] < image.shape[1 - axis] - 1.01 - reach:
             return False
+    # In float32, and with unsigned indices, which cannot wrap round, the compiler does many pixels at once.
+    left, top = np.float32(centre[0]), np.float32(centre[1])
+    xu, xv, yu, yv = np.float32(shape[0, 0]), np.float32(shape[0, 1]), np.float32(shape[1, 0]), np.float32(shape[1, 1])
+    flat, right, down = image.ravel(), np.uint32(1), np.uint32(image.shape[1])
+    total = np.float32(0)
     for p in range(len(patch)):
-        x = centre[0] + shape[0, 0] * _U[p] + shape[0, 1] * _V[p]
-        y = centre[1] + shape[1, 0] * _U[p] + shape[1, 1] * _V[p]
-        i, j = int(y), int(x)
-        top = image[i, j] + (x - j) * (image[i, j + 1] - image[i, j])
-        bottom = image[i + 1, j] + (x - j) * (image[i + 1, j + 1] - image[i + 1, j])
-        patch[p] = top + (y - i) * (bottom - top)
-    patch -= patch.mean()
-    patch /= np.sqrt(np.dot(patch, patch)) + 1e-6
+        x, y = left + xu * _U[p] + xv * _V[p], top + yu * _U[p] + yv * _V[p]
+        column, row = np.floor(x), np.floor(y)
+        at = np.uint32(row) * down + np.uint32(column)
+        above = flat[at] + (x - column) * (flat[at + right] - flat[at])
+        below = flat[at + down] + (x - column) * (flat[at + down + right] - flat[at + down])
+        patch[p] = above + (y - row) * (below - above)
+        total += patch[p]
+    patch -= total / np.float32(len(patch))
+    patch *= np.float32(1 / (np.sqrt(_dot(patch, patch)) + 1e-6))
     return True
+
+
+@njit(cache=True, fastmath=True, nogil=True, inline="always")
+def _dot(first: np.ndarray, second: np.ndarray) -> np.float32:
+    """For so few numbers, a call to BLAS costs more than the sum."""
+    total = np.float32(0)
+    for p in range(len(first)):
+        total += first[p] * second[p]
+    return total
