@@ -11,6 +11,7 @@ import pyarrow.parquet as pq
 from .clip import COLUMNS, Clip, Origin
 from .episode import Episode
 from .errors import DatasetError
+from .parquet import read_parquet
 
 SCHEMA = pa.schema(
     {
@@ -85,14 +86,7 @@ def encode_catalogue(table: pa.Table) -> bytes:
 
 def decode_catalogue(content: bytes) -> pa.Table:
     """The table, or a ValueError if it is not one that a writer could have made."""
-    # pq.read_table would import pandas, which takes longer than all the rest of `footfall ls`.
-    file = pq.ParquetFile(pa.BufferReader(content))
-    groups = [file.metadata.row_group(index) for index in range(file.num_row_groups)]
-    cells = sum(max(each.num_rows, each.column(at).num_values) for each in groups for at in range(each.num_columns))
-    if cells > MAX_CELLS:
-        raise ValueError(f"claims {cells:,} values; the limit is {MAX_CELLS:,}")
-    # No threads: one that lets go of Python's bytes while the interpreter exits aborts the process.
-    table = file.read(use_threads=False)
+    table = read_parquet(content, MAX_CELLS)
     table.validate(full=True)
     _check_columns(table)
     _check_rows(table)

@@ -7,6 +7,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from ..schemas.parquet import read_parquet
 from .errors import SetupError
 from .world import Outcome
 
@@ -34,7 +35,6 @@ def write_results(path: Path, results: pa.Table, run: dict[str, Any]) -> None:
 
 def read_results(path: Path) -> pa.Table:
     try:
-        with path.open("rb") as file:
-            return pq.read_table(file, use_threads=False).select(RESULTS.names).cast(RESULTS)
-    except (OSError, KeyError, pa.ArrowException) as error:
+        return read_parquet(path.read_bytes()).select(RESULTS.names).cast(RESULTS)
+    except (OSError, KeyError, ValueError, pa.ArrowException) as error:
         raise SetupError(f"{path} does not hold the results of an evaluation: {error}") from error

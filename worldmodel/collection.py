@@ -15,9 +15,10 @@ import pyarrow as pa
 from ..perception.encoding import Encoding
 from ..perception.weights import DINOV2
 from ..schemas.folder import Folder
+from ..schemas.parquet import read_parquet
 from .folders import read_file, read_json
 from .settings import Driving
-from .transitions import Transitions, decode_table, encode_table
+from .transitions import Transitions, encode_table
 
 MARKER = "collection.json"
 SIMULATED, FOOTAGE = "simulated", "footage"
@@ -52,8 +53,8 @@ class Collection:
 
     def blocked(self, shard: str) -> np.ndarray:
         """(F,) whether the step from each frame was blocked."""
-        with self.folder.blaming(f"blocked/{shard}", pa.ArrowException, OSError, KeyError):
-            return decode_table(read_file(self.folder, f"blocked/{shard}"))["blocked"].to_numpy()
+        with self.folder.blaming(f"blocked/{shard}", pa.ArrowException, OSError, KeyError, ValueError):
+            return read_parquet(read_file(self.folder, f"blocked/{shard}"))["blocked"].to_numpy()
 
     def tally(self, split: str) -> Tally:
         flags, driving = [self.blocked(shard) for shard in self.shards(split, SIMULATED)], self.settings.driving

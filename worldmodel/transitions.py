@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from ..schemas.parquet import read_parquet
 from .branching import BRANCH_STEPS, BRANCHES
 from .moves import LIMITS, step_between
 from .settings import PATCH_WIDTH
@@ -86,7 +87,7 @@ class Transitions:
 
     @classmethod
     def decode(cls, content: bytes) -> Self:
-        table = decode_table(content)
+        table = read_parquet(content)
         return cls(
             table["clip_id"].to_numpy(),
             table["step"].to_numpy(),
@@ -102,10 +103,6 @@ def encode_table(columns: dict[str, object]) -> bytes:
     options = {"compression": "none", "use_dictionary": False, "write_statistics": False, "write_page_checksum": True}
     pq.write_table(pa.table(columns), sink, **options)
     return sink.getvalue().to_pybytes()
-
-
-def decode_table(content: bytes) -> pa.Table:
-    return pq.ParquetFile(pa.BufferReader(content), page_checksum_verification=True).read(use_threads=False)
 
 
 def _as_blobs(rows: np.ndarray) -> pa.Array:
