@@ -3,7 +3,9 @@
 import logging
 import os
 import secrets
+import signal
 import sys
+import threading
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
@@ -62,6 +64,9 @@ def running_ray(address: str | None) -> Iterator[None]:
         ):
             ray.init("local", include_dashboard=False, object_store_memory=OBJECT_STORE_BYTES, **quietly)
     try:
+        if threading.current_thread() is threading.main_thread():
+            # Schedulers end a job with SIGTERM. Ray's own handler prints a stack, and leaves its agents running.
+            signal.signal(signal.SIGTERM, signal.default_int_handler)
         yield
     finally:
         ray.shutdown()

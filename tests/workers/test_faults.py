@@ -117,3 +117,18 @@ def test_two_ingests_at_once_do_not_both_write(s3, walk):
     assert sorted(driver.returncode for driver in drivers) == [0, 2]
     assert "another writer" in "".join(messages)
     assert len(content(s3.uri("race"))) == 1
+
+
+def test_sigterm_stops_a_run_as_ctrl_c_does(walk, tmp_path):
+    command = [sys.executable, "-m", "footfall.cli", "ingest", walk, "--out", tmp_path, *FLAGS]
+    with psutil.Popen(command, stderr=subprocess.PIPE, text=True) as driver:
+        assert "of video in about" in driver.stderr.readline()
+        time.sleep(1)
+        children = driver.children(recursive=True)
+        driver.terminate()
+        assert driver.stderr.read().endswith("Interrupted. The same command carries on from here.\n")
+        assert driver.wait() == 130
+
+    left = psutil.wait_procs(children, timeout=20)[1]
+    assert children and all(each.status() == psutil.STATUS_ZOMBIE for each in left)
+    assert not verify(tmp_path)
