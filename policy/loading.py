@@ -19,7 +19,7 @@ def load_policy(name: str, settings: Settings) -> tuple[Policy, Settings]:
     if name in policies.BASELINES or not (stored or name == "pretrained"):
         return policies.load_policy(name, settings)
 
-    from .trained import PRETRAINED, TrainedPolicy  # torch is slow to import, and the baselines do not need it
+    from .trained import TrainedPolicy  # torch is slow to import, and the baselines do not need it
 
-    policy = TrainedPolicy.load(PRETRAINED if name == "pretrained" else name)
+    policy = TrainedPolicy.load(name)
     return policy, settings.changed(**policy.settings)

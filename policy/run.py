@@ -3,23 +3,22 @@
 import json
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from filelock import FileLock, Timeout
 from torch import Tensor
 
 from ..schemas import RefusedError
-from ..schemas.claim import LOCK
+from ..schemas.claim import contents, differences, lock
 from ..schemas.folder import PARTIAL_SUFFIX, Folder, Location
 from ..sim.errors import SetupError
 from .engine import Engine
 from .files import FORMAT_VERSION, read_tensors, write_tensors
 from .recipe import Recipe
-from .trained import POLICY, PRETRAINED, TrainedPolicy, observed_by, weights_among
+from .trained import POLICY, TrainedPolicy, observed_by, weights_among
 
 RECORD, CHECKPOINT = "run.json", "checkpoint.safetensors"
 
@@ -52,12 +51,7 @@ class Run:
     def claimed(self) -> Iterator[Progress]:
         """Hold the folder, if it is empty or holds a run with the same recipe, and give how far that has come."""
         self._check_is_ours()
-        local = self.folder.local
-        try:
-            lock = FileLock(local / LOCK).acquire(timeout=0) if local else nullcontext()
-        except Timeout:
-            raise self.folder.error("", "another training has this run open", RefusedError) from None
-        with lock:
+        with lock(self.folder, "another training has this run open"):
             found = read_tensors(self.folder, CHECKPOINT)
             progress = Progress(**found[1]["progress"]) if found else Progress()
             self._first_weights = self._weights_of(self._start) if self._start and not found else None
@@ -91,16 +85,14 @@ class Run:
         self._write_record(progress)
 
     def _weights_of(self, name: str) -> dict[str, Tensor]:
-        policy = TrainedPolicy.load(PRETRAINED if name == "pretrained" else name)
+        policy = TrainedPolicy.load(name)
         theirs, ours = (observed_by(recipe) | {"tokens": recipe.tokens} for recipe in (policy.recipe, self.recipe))
-        if changed := _differences(theirs, ours):
+        if changed := differences(theirs, ours):
             raise SetupError(f"{name} was trained with {changed}. Give the same settings to go on from it")
         return policy.network.state_dict()
 
     def _check_is_ours(self) -> None:
-        if self.folder.local and self.folder.local.is_file():
-            raise self.folder.error("", "is a file, not a folder", RefusedError)
-        names = [name for name in self.folder.names() if not name.startswith(".") and name != RECORD + PARTIAL_SUFFIX]
+        names = [name for name in contents(self.folder) if not name.startswith(".") and name != RECORD + PARTIAL_SUFFIX]
         if not names:
             return
         try:
@@ -111,7 +103,7 @@ class Run:
             raise self.folder.error("", cause, RefusedError) from None
         if newer:
             raise self.folder.error(RECORD, "has a newer format: upgrade Footfall", RefusedError)
-        if changed := _differences(earlier | {"from": record.get("from")}, self.recipe.flat() | {"from": self._start}):
+        if changed := differences(earlier | {"from": record.get("from")}, self.recipe.flat() | {"from": self._start}):
             cause = f"was trained with {changed}. Give the same settings to go on, or another folder"
             raise self.folder.error("", cause, RefusedError)
         self._datasets = list(dict.fromkeys([*record.get("datasets", []), *self._datasets]))
@@ -133,7 +125,3 @@ class Run:
             self.folder.write(
                 f"tensorboard/events.out.tfevents.{number:06d}", next(Path(scratch).iterdir()).read_bytes()
             )
-
-
-def _differences(earlier: dict[str, Any], now: dict[str, Any]) -> str:
-    return ", ".join(f"{name} {earlier.get(name)}" for name in earlier | now if earlier.get(name) != now.get(name))

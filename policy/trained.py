@@ -43,9 +43,9 @@ class TrainedPolicy:
         self.batch = 512 if recipe.simulator.observation == "compact" else 32
 
     @classmethod
-    def load(cls, location: Location = PRETRAINED) -> Self:
-        """A run's best policy, or the file of a policy or a checkpoint. Each may be at any URI that fsspec opens."""
-        folder = Folder(location)
+    def load(cls, location: Location = "pretrained") -> Self:
+        """`pretrained`, a run's best policy, or the file of a policy or a checkpoint, at any URI that fsspec opens."""
+        folder = Folder(PRETRAINED if location == "pretrained" else location)
         name = "" if folder.location.lower().endswith(".safetensors") else POLICY
         if (found := read_tensors(folder, name)) is None:
             raise folder.error(name, "does not exist")

@@ -1,7 +1,8 @@
 """Taking a folder for one writer, without ever taking one that holds something else."""
 
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from typing import Any
 
 from filelock import FileLock, Timeout
 
@@ -39,12 +40,24 @@ def hold(folder: Folder) -> Iterator[Folder]:
                 folder = LeasedFolder(folder.location)
                 held.callback(folder.lease.release)
             else:
-                folder.local.mkdir(parents=True, exist_ok=True)
-                try:
-                    held.enter_context(FileLock(folder.local / LOCK, timeout=0, thread_local=False))
-                except Timeout:
-                    raise folder.error("", TAKEN, RefusedError) from None
+                held.enter_context(lock(folder, TAKEN))
         yield folder
+
+
+def lock(folder: Folder, taken: str = "another command is writing to it") -> AbstractContextManager[object]:
+    """Keep other writers out of a local folder. Any other is not guarded."""
+    if folder.local is None:
+        return nullcontext()
+    folder.local.mkdir(parents=True, exist_ok=True)
+    try:
+        return FileLock(folder.local / LOCK, thread_local=False).acquire(timeout=0)
+    except Timeout:
+        raise folder.error("", taken, RefusedError) from None
+
+
+def differences(recorded: dict[str, Any], given: dict[str, Any]) -> str:
+    """The recorded settings that are not the given ones, for a message."""
+    return ", ".join(f"{name} {recorded.get(name)}" for name in given if recorded.get(name) != given[name])
 
 
 def contents(folder: Folder) -> list[str]:

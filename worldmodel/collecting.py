@@ -29,20 +29,16 @@ def drive(source: Source, settings: Collecting, key: int) -> tuple[Transitions, 
     driving, encoder = settings.driving, encoder_for(settings.encoding)
     rules = StepRules(driving.people, driving.rollout_steps)
     stepper = Stepper(source, driving.shard_rollouts, rules, Optics(settings.encoding.pixels), driving.keep_out_m)
-    seen = stepper.reset(key).observation
     driver = Driver(stepper, driving.blocked_share, random := np.random.default_rng(key))
-    frames, commands, blocked = [], [], []
-    for step in range(driving.rollout_steps + 1):
+    frames, blocked = [], []
+    for seen in driver.drive(key, driving.rollout_steps):
         tried = draw_branches(random, stepper.envs)
         frames.append((encoder.encode(seen["image"]), seen["pose"], np.stack([tried, stepper.taken(tried)], 2)))
-        if step < driving.rollout_steps:
-            commands.append(driver.commands(seen["pose"]))
-            seen = stepper.step(commands[-1]).observation
-            blocked.append(stepper.blocked)
+        blocked.append(stepper.blocked)
     clip_ids = [source.clips[clip].clip_id for clip in stepper.tasks["clip"]]
     features, poses, branches = (np.stack(part, 1) for part in zip(*frames, strict=True))
-    transitions = Transitions.of(clip_ids, features, poses, np.stack(commands, 1), branches)
-    return transitions, np.stack([*blocked, np.zeros(stepper.envs, bool)], 1).ravel()
+    transitions = Transitions.of(clip_ids, features, poses, np.stack(driver.commanded, 1), branches)
+    return transitions, np.stack([*blocked[1:], np.zeros(stepper.envs, bool)], 1).ravel()
 
 
 def walked(episode: Episode, features: np.ndarray) -> Transitions:

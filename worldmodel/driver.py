@@ -1,5 +1,6 @@
 """Who drives while transitions are collected. It may see everything, and the model sees only what it commands."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
@@ -31,8 +32,18 @@ class Driver:
         self._stepper, self._wanted, self._random = stepper, blocked_share, random
         self._intents: dict[int, Intent] = {}
         self._excess = 0.0
+        self.commanded: list[np.ndarray] = []
 
-    def commands(self, poses: np.ndarray) -> np.ndarray:
+    def drive(self, seed: int, steps: int) -> Iterator[dict[str, np.ndarray]]:
+        """What is seen at the start, and after each step."""
+        seen = self._stepper.reset(seed).observation
+        yield seen
+        for _ in range(steps):
+            self.commanded.append(self._commands(seen["pose"]))
+            seen = self._stepper.step(self.commanded[-1]).observation
+            yield seen
+
+    def _commands(self, poses: np.ndarray) -> np.ndarray:
         """(N, 3) steps, within the limits."""
         blocked, random = self._stepper.blocked, self._random
         self._excess += blocked.mean() - self._wanted

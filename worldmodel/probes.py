@@ -55,16 +55,13 @@ def _rollouts(source: Source, count: int, encoding: Encoding, scoring: Scoring) 
     driving, random = Driving(), np.random.default_rng(scoring.seed)
     rules = replace(scoring.rules, max_steps=STEPS + 1)
     stepper = Stepper(source, count, rules, Optics(encoding.pixels), driving.keep_out_m)
-    seen, commands = [stepper.reset(scoring.seed).observation], []
     driver = Driver(stepper, driving.blocked_share, random)
-    for _ in range(STEPS):
-        commands.append(driver.commands(seen[-1]["pose"]))
-        seen.append(stepper.step(commands[-1]).observation)
+    seen = list(driver.drive(scoring.seed, STEPS))
     images, poses = ([each[name] for each in seen] for name in ("image", "pose"))
     goals = np.array(poses)[random.integers(len(poses), size=count), range(count)]
     poses.append(random.normal(goals, GOAL_SPREAD))
     images.append([stepper.still(env, pose) for env, pose in enumerate(poses[-1])])
-    return Rollouts(np.stack(images, 1), np.stack(poses, 1), np.stack(commands, 1) / LIMITS)
+    return Rollouts(np.stack(images, 1), np.stack(poses, 1), np.stack(driver.commanded, 1) / LIMITS)
 
 
 def probe(encode: Callable[[np.ndarray], np.ndarray], train: Rollouts, test: Rollouts) -> dict[str, float]:
