@@ -14,8 +14,6 @@ from .versions import open_folder
 if TYPE_CHECKING:
     from .shard import Shard
 
-PRELOAD_FROM = 64  # episodes of one shard, whose maps are then quicker to decompress together
-
 
 def open_dataset(path: Location) -> "Dataset":
     """Open the dataset at a path or fsspec URI, or its release N at `path@N`. No shard is read yet."""
@@ -50,8 +48,7 @@ class Dataset(Mapping[str, Episode]):
         shards, clip_ids = self._column("shard"), self._column("clip_id")
         rows.sort(key=lambda row: (shards[row] or "", clip_ids[row]))
         for shard_id, group in groupby(rows, shards.__getitem__):
-            if len(wanted := list(group)) >= PRELOAD_FROM:
-                self.shard(shard_id).preload()
+            self.shard(shard_id).expect(len(wanted := list(group)))
             yield from (self[clip_ids[row]] for row in wanted)
 
     def shard(self, shard_id: str) -> "Shard":

@@ -55,11 +55,10 @@ class MapReader:
         for name, array in arrays.items():
             if (array.chunks, array.shape[:-1], array.dtype) != (_CHUNKS[name], _CHUNKS[name][:-1], _DTYPES[name]):
                 raise ValueError(f"{name} is not {_DTYPES[name]} in chunks of {_CHUNKS[name]}")
-
-    def preload(self) -> None:
-        for name, array in self._arrays.items():
             if array.shape[-1] > _LONGEST[name]:
                 raise ValueError(f"{name} claims the impossible shape {array.shape}")
+
+    def preload(self) -> None:
         self._arrays = {name: np.asarray(array[...]) for name, array in self._arrays.items()}
 
     def read(self, clip_id: str, name: str) -> np.ndarray:

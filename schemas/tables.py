@@ -55,26 +55,26 @@ class TableReader:
     """One of a shard's two tables, still compressed."""
 
     def __init__(self, name: str, content: bytes) -> None:
-        self._schema = SCHEMAS[name]
+        self._schema, self._most_rows = SCHEMAS[name], MAX_ROWS[name]
         self._file = pq.ParquetFile(pa.BufferReader(content))
         if not self._file.schema_arrow.equals(self._schema):
             raise ValueError(f"does not have the columns {', '.join(self._schema.names)} with their types")
         self.row_groups: dict[str, int] = {}
         for index in range(self._file.num_row_groups):
-            group = self._file.metadata.row_group(index)
-            ids = group.column(0).statistics
+            ids = self._file.metadata.row_group(index).column(0).statistics
             if ids is None or ids.min != ids.max or ids.min in self.row_groups:
                 raise ValueError("does not hold each clip in a row group of its own")
-            # A few bytes can stand for any number of equal rows, or for one box of any length.
-            values = max(group.column(column).num_values for column in range(group.num_columns))
-            if max(group.num_rows, values // 4) > MAX_ROWS[name]:
-                raise ValueError(f"gives clip {ids.min} more than the limit of {MAX_ROWS[name]:,} rows")
             self.row_groups[ids.min] = index
 
     def columns(self, clip_id: str) -> Columns:
         """One clip's rows. A clip with no rows has no row group."""
         names = self._schema.names[1:]
         if clip_id in self.row_groups:
+            # A few bytes can stand for any number of equal rows, or for one box of any length.
+            group = self._file.metadata.row_group(self.row_groups[clip_id])
+            values = max(group.column(column).num_values for column in range(group.num_columns))
+            if max(group.num_rows, values // 4) > self._most_rows:
+                raise ValueError(f"gives clip {clip_id} more than the limit of {self._most_rows:,} rows")
             table = self._file.read_row_group(self.row_groups[clip_id], columns=names, use_threads=False)
         else:
             table = self._schema.empty_table()
