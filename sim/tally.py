@@ -10,6 +10,8 @@ from .pool import ground_at, row_type
 from .settings import INTIMATE_M, PERSONAL_M, STEP_S
 from .world import World, ground_of, robot_pose
 
+SPACING = 5  # cells between the samples of the local map: reading them all costs five times the rest of a step
+
 TALLY = row_type(("steps",), ("path_m", "personal_s", "intimate_s", "unseen_path_m", "measured_share"))
 """unseen_path_m: driven with most of the footprint on cells that no frame saw. measured_share: a mean over steps."""
 
@@ -32,8 +34,8 @@ def tally(env: int, world: World, tallies: np.ndarray) -> None:
 @rule
 def _measured_share(ground: Ground, pose: Pose) -> float:
     seen = 0
-    for row in range(MAP_CELLS):
+    for row in range(SPACING // 2, MAP_CELLS, SPACING):
         line = map_row(ground, pose, row)
-        for column in range(line.first, line.end):
-            seen += cell_along(ground, line, column) != UNSEEN
-    return seen / MAP_CELLS**2
+        for column in range(SPACING // 2, line.end, SPACING):
+            seen += column >= line.first and cell_along(ground, line, column) != UNSEEN
+    return seen * SPACING**2 / MAP_CELLS**2

@@ -72,7 +72,8 @@ def test_the_metrics_of_a_rollout_do_not_depart_from_their_definitions():
     while outcome == "running":
         outcome, reward = plain.step(actions[plain.steps][0])
         moved, unsupported = abs(plain.velocity[0]) / 10, np.isnan(plain.underfoot(scene.frames)).mean() > 0.5
-        seen = np.isfinite(plain.local_map()).mean()
+        seen = np.isfinite(plain.local_map())[2::5, 2::5].mean()
+        assert seen == pytest.approx(np.isfinite(plain.local_map()).mean(), abs=0.01)
         rows.append([0.1, reward, moved, moved * unsupported, (plain.nearest_m() <= 1.2) / 10, seen])
     totals = dict(zip(("time_s", "reward", "path_m", "unseen_path_m", "personal_s"), np.sum(rows, 0), strict=False))
     expected = totals | {"measured_share": np.mean(rows, 0)[-1], "outcome": outcome}
