@@ -46,7 +46,7 @@ class Cpu:
     def __init__(self, threads: int | None = None) -> None:
         if threads is not None and threads < 1:
             raise SetupError(f"threads must be at least 1, not {threads}")
-        self._threads = threads or _allowed_threads()
+        self._threads = threads or allowed_threads()
 
     def put(self, array: np.ndarray, reuse: Any = None) -> np.ndarray:
         return array
@@ -66,13 +66,13 @@ class Cpu:
             for loop, arguments in loops:
                 loop(share * envs // shares, (share + 1) * envs // shares, arguments)
 
-        others = [_workers(os.getpid(), self._threads - 1).submit(work, share) for share in range(1, shares)]
+        others = [workers(os.getpid(), self._threads - 1).submit(work, share) for share in range(1, shares)]
         work(0)
         for other in others:
             other.result()
 
 
-def _allowed_threads() -> int:
+def allowed_threads() -> int:
     """Ray and batch schedulers tell a process its share of the machine through OMP_NUM_THREADS."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     given = os.environ.get("OMP_NUM_THREADS", "")
@@ -80,7 +80,7 @@ def _allowed_threads() -> int:
 
 
 @cache
-def _workers(process_id: int, count: int) -> ThreadPoolExecutor:
+def workers(process_id: int, count: int) -> ThreadPoolExecutor:
     """A forked process inherits no threads, so each process has its own."""
     return ThreadPoolExecutor(count, "footfall-sim")
 

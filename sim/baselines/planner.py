@@ -1,10 +1,12 @@
 """What ORCA and MPPI share: the robot that they plan for, and planning for each row of a batch."""
 
+import os
 from abc import ABC, abstractmethod
 from typing import NamedTuple
 
 import numpy as np
 
+from ..backend import allowed_threads, workers
 from ..senses import Observation
 from ..settings import Settings
 from .terrain import Terrain, terrain_of
@@ -35,13 +37,15 @@ class Planner(ABC):
         self.body = Body(*(float(settings.bounds(name)[1]) for name in Body._fields))
 
     def __call__(self, observation: Observation) -> np.ndarray:
-        actions = []
-        for env, (local_map, goal) in enumerate(zip(observation["map"], observation["goal"], strict=True)):
-            people = observation["people"][env][observation["people_mask"][env] > 0]
-            terrain = terrain_of(local_map, people, goal, self.body.width_m)
-            actions.append(self.plan(env, Scene(terrain, people, goal, observation["last_action"][env])))
-        return np.array(actions)
+        def act(env: int) -> tuple[float, float]:
+            people, goal = observation["people"][env][observation["people_mask"][env] > 0], observation["goal"][env]
+            terrain = terrain_of(observation["map"][env], people, goal, self.body.width_m)
+            return self.plan(env, Scene(terrain, people, goal, observation["last_action"][env]))
+
+        envs = range(len(observation["goal"]))
+        each = workers(os.getpid(), allowed_threads()).map if len(envs) > 1 else map
+        return np.array(list(each(act, envs)))
 
     @abstractmethod
     def plan(self, env: int, scene: Scene) -> tuple[float, float]:
-        """One (v, omega)."""
+        """One (v, omega). Several threads call it at once, each for another row."""
