@@ -8,6 +8,7 @@ from tyro.conf import Positional
 
 from ..pipeline.importers.crowds import Imported, Options, find_recordings, import_recording
 from ..pipeline.sources import SourceError
+from ..report.processes import in_processes
 from ..schemas import DatasetWriter
 from ..sim.scenes.batch import Batch, add_batch
 from ..sim.scenes.mix import Mix
@@ -50,7 +51,7 @@ def generate(arguments: list[str]) -> int:
     given: Generate = parse_configured(Generate, "generate", arguments)
     batch = _batch(given)
     with DatasetWriter(given.out) as writer:
-        adding = add_suite(writer, SUITES[given.suite]) if given.suite else add_batch(writer, batch)
+        adding = add_suite(writer, SUITES[given.suite]) if given.suite else add_batch(writer, batch, in_processes)
         new = sum(with_progress(adding, batch.episodes, "Generating"))
     print(f"{new:,} episodes generated, {batch.episodes - new:,} already there")
     return 0

@@ -4,12 +4,14 @@ import multiprocessing
 import os
 import signal
 import threading
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import Future, ProcessPoolExecutor
 from typing import Any, TypeVar
 from unittest import mock
 
 MOST_PROCESSES = 8  # each holds a shard
+AHEAD = 2  # items for each process
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -24,12 +26,15 @@ def in_processes(work: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
         return
     count = min(os.cpu_count() or 1, MOST_PROCESSES)
     with (
-        mock.patch.dict(
-            os.environ, PYTHONSAFEPATH="1"
-        ),  # or they import from the current folder, which may be anybody's
+        mock.patch.dict(os.environ, PYTHONSAFEPATH="1"),  # or they import from the current folder, whoever's it is
         ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), _start, (work,)) as pool,
     ):
-        yield from pool.map(_do, items)
+        ahead: deque[Future[R]] = deque()
+        for item in items:  # `pool.map` would pile up results that are made faster than they are taken
+            ahead.append(pool.submit(_do, item))
+            if len(ahead) > AHEAD * count:
+                yield ahead.popleft().result()
+        yield from (each.result() for each in ahead)
 
 
 def _do(item: object) -> Any:

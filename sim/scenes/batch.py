@@ -2,9 +2,10 @@
 
 import hashlib
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import repeat
 
 from ...schemas import Clip, DatasetWriter, Episode, split_of
 from .mix import Mix
@@ -14,6 +15,8 @@ GENERATOR_VERSION = 1
 
 SEEDS = 2**32
 """The seeds from here on belong to the suites, so that nobody trains on one by chance."""
+
+HAND, WORTH_SPREADING = 8, 300  # episodes
 
 
 @dataclass(frozen=True)
@@ -71,11 +74,20 @@ class Batch:
         return clip, scene.episode(clip.clip_id)
 
 
-def add_batch(writer: DatasetWriter, batch: Batch) -> Iterator[bool]:
-    """Add the episodes that the dataset lacks. Yields, for each of the batch, whether it is new."""
+def add_batch(writer: DatasetWriter, batch: Batch, spread: Callable[..., Iterator] = map) -> Iterator[bool]:
+    """Add the episodes that the dataset lacks. Yields, for each of the batch, whether it is new.
+
+    spread: a `map` over several processes, which is used if there is enough to draw.
+    """
     writer.describe(sources=batch.sources)
-    for index in range(batch.episodes):
-        is_new = batch.clip_id(index) not in writer.clips
-        if is_new:
-            writer.add(*batch.draw(index))
-        yield is_new
+    missing = [index for index in range(batch.episodes) if batch.clip_id(index) not in writer.clips]
+    yield from repeat(False, batch.episodes - len(missing))
+    hands = [missing[start : start + HAND] for start in range(0, len(missing), HAND)]
+    for drawn in (spread if len(missing) >= WORTH_SPREADING else map)(partial(_draw_each, batch), hands):
+        for clip, episode in drawn:
+            writer.add(clip, episode)
+            yield True
+
+
+def _draw_each(batch: Batch, indices: list[int]) -> list[tuple[Clip, Episode]]:
+    return [batch.draw(index) for index in indices]

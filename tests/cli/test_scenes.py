@@ -6,6 +6,7 @@ import pytest
 
 from footfall.cli import main
 from footfall.schemas import DatasetWriter, open_dataset, verify
+from footfall.sim.scenes import batch
 from footfall.sim.scenes.suites import BLOCK, SUITES, fingerprint
 
 
@@ -127,3 +128,10 @@ def test_a_suite_is_stored_as_frozen_and_all_held_out(monkeypatch):
 def test_bad_usage_exits_with_2_and_writes_nothing(tmp_path, command):
     assert run(f"{command} --out out") == 2
     assert not (tmp_path / "out").exists()
+
+
+def test_several_processes_generate_what_one_does(tmp_path, monkeypatch):
+    assert run("generate --episodes 50 --seconds 5 --out alone") == 0
+    monkeypatch.setattr(batch, "WORTH_SPREADING", 1)
+    assert run("generate --episodes 50 --seconds 5 --out together") == 0
+    assert (tmp_path / "together/dataset.json").read_text() == (tmp_path / "alone/dataset.json").read_text()
