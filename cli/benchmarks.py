@@ -36,6 +36,8 @@ class Bench:
     """The folder of public videos and labels; by default FOOTFALL_TEST_DATA. Without it, rendered walks are used."""
     seeds: tuple[int, ...] = (0, 1, 2)
     """For accuracy: the streets to render."""
+    copies: int = 4
+    """For speed: how many clips one command is given."""
     clips: int = 100_000
     """For scale."""
     workers: int = 64
@@ -62,6 +64,8 @@ def bench(arguments: list[str]) -> int:
     if arguments and arguments[0] in OWN_COMMANDS:
         return import_module(f".bench_{arguments[0]}", __package__).main(arguments[1:])
     given = parse(Bench, "bench", arguments)
+    if given.copies < 1:
+        raise UsageError("--copies must be at least 1")
     named = given.data or os.environ.get("FOOTFALL_TEST_DATA")
     data = Path(named).absolute() if named else None
     if data and not (data / "walks").is_dir():
@@ -76,7 +80,7 @@ def bench(arguments: list[str]) -> int:
         if given.what in ("all", "speed"):
             from ..bench.speed import measure_speed
 
-            figures |= measure_speed(data, Path(work))
+            figures |= measure_speed(data, Path(work), given.copies)
         if given.what == "scale":
             from ..bench.scale import measure_scale
 

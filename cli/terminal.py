@@ -43,6 +43,8 @@ def list_choices(usage: str, summaries: Mapping[str, str], given: str) -> int:
 
 def printable(text: str) -> str:
     """A file's name may hold control codes, which a terminal would obey."""
+    if text.isprintable():
+        return text
     return re.sub(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]", "\N{REPLACEMENT CHARACTER}", text)
 
 
@@ -53,6 +55,5 @@ def complain(message: str) -> None:
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """Aligned columns that are never wrapped or cut, so that grep and a pager work on them."""
     lines = [header, *([printable(str(cell)) for cell in row] for row in rows)]
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    for line in lines:
-        print("  ".join(cell.ljust(width) for cell, width in zip(line, widths, strict=True)).rstrip())
+    layout = "  ".join(f"{{:{max(map(len, column))}}}" for column in zip(*lines, strict=True))
+    print(*(layout.format(*line).rstrip() for line in lines), sep="\n")

@@ -1,6 +1,6 @@
 """What the Navigator answers: a velocity, why it is what it is, and what it was based on."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -53,5 +53,5 @@ class Command:
     """Either of those, in words."""
     wanted: tuple[float, float] | None = None
     """The policy's own (v, omega), if it was asked."""
-    seen: Seen | None = None
+    seen: Seen | None = field(default=None, repr=False)
     """None until there is odometry."""
