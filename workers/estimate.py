@@ -15,7 +15,7 @@ from ..pipeline.sources import Video
 from ..schemas import FRAME_RATE_HZ
 
 # For each second of video, if all of it is kept. The first is measured, and the second is a goal.
-WORKER_SECONDS = {"light": 2.2, "paper": 1.35}
+WORKER_SECONDS = {"light": 2.0, "paper": 1.35}
 DATASET_BYTES = 100_000  # shards and cache together
 
 

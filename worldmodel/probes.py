@@ -60,7 +60,7 @@ def _rollouts(source: Source, count: int, encoding: Encoding, scoring: Scoring) 
     images, poses = ([each[name] for each in seen] for name in ("image", "pose"))
     goals = np.array(poses)[random.integers(len(poses), size=count), range(count)]
     poses.append(random.normal(goals, GOAL_SPREAD))
-    images.append([stepper.still(env, pose) for env, pose in enumerate(poses[-1])])
+    images.append(np.stack([stepper.still(env, pose) for env, pose in enumerate(poses[-1])]))
     return Rollouts(np.stack(images, 1), np.stack(poses, 1), np.stack(driver.commanded, 1) / LIMITS)
 
 

@@ -131,7 +131,7 @@ def test_bad_usage_exits_with_2_and_writes_nothing(tmp_path, command):
 
 
 def test_several_processes_generate_what_one_does(tmp_path, monkeypatch):
-    assert run("generate --episodes 50 --seconds 5 --out alone") == 0
+    assert run("generate --episodes 50 --out alone") == 0
     monkeypatch.setattr(batch, "WORTH_SPREADING", 1)
-    assert run("generate --episodes 50 --seconds 5 --out together") == 0
+    assert run("generate --episodes 50 --out together") == 0
     assert (tmp_path / "together/dataset.json").read_text() == (tmp_path / "alone/dataset.json").read_text()
