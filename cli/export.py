@@ -1,5 +1,6 @@
 """`export`."""
 
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -9,7 +10,8 @@ from pathlib import Path
 from tyro.conf import Positional
 
 from ..publish.exports.outputs import file_name, whole
-from ..schemas import Episode, open_dataset
+from ..report.processes import in_processes
+from ..schemas import Clip, Dataset, Episode, open_dataset
 from .extras import require
 from .progress import meter
 from .terminal import UsageError, list_choices, parse, printable
@@ -69,13 +71,21 @@ def _write_each(given: Files, write: Callable[[Episode, Path], None]) -> int:
     if not (clips := [clip for clip in clips if given.clip in (None, clip.clip_id)]):
         named = f" called {given.clip}" * bool(given.clip)
         raise UsageError(f"{given.dataset} has no accepted episode{named} in the split {given.split}")
+    shards = defaultdict(list)
+    for clip in clips:
+        shards[clip.shard].append(clip)
     with whole(given.out) as folder, meter("Exporting", len(clips)) as advance:
-        for clip in sorted(clips, key=lambda clip: clip.shard or ""):  # so that each shard is read once
-            (folder / file_name(clip.split)).mkdir(parents=True, exist_ok=True)
-            write(dataset[clip.clip_id], folder / file_name(clip.split) / file_name(clip.clip_id))
-            advance(1)
+        for written in in_processes(partial(_write_shard, dataset, write, folder), list(shards.values())):
+            advance(written)
     print(f"{printable(str(given.out))} has {len(clips):,} episodes.")
     return 0
+
+
+def _write_shard(dataset: Dataset, write: Callable[[Episode, Path], None], folder: Path, clips: list[Clip]) -> int:
+    for clip in clips:
+        (folder / file_name(clip.split)).mkdir(parents=True, exist_ok=True)
+        write(dataset[clip.clip_id], folder / file_name(clip.split) / file_name(clip.clip_id))
+    return len(clips)
 
 
 def _rerun(arguments: list[str]) -> int:
