@@ -12,7 +12,9 @@ from .cache import key_of
 from .settings import Settings, WeightsFiles
 from .thresholds import ADDED, Gates
 
-VERSION = 2  # raise it when a stage's code changes its results, so that no cache or dataset mixes old with new
+# Raise it when a stage's code changes its results by more than one kind of processor differs from another, so that no
+# cache or dataset mixes old with new.
+VERSION = 1
 DA3_LIBRARIES = ("depth_anything_3", "addict", "einops", "omegaconf")
 
 
