@@ -98,8 +98,8 @@ def _align(
 def _sample(image: np.ndarray, shape: np.ndarray, centre: np.ndarray, patch: np.ndarray) -> bool:
     """Fill `patch` with the warped window, normalised like a template. False if the window leaves the image."""
     for axis in range(2):
-        reach = RADIUS_PX * (abs(shape[axis, 0]) + abs(shape[axis, 1]))
-        if not reach <= centre[axis] < image.shape[1 - axis] - 1.01 - reach:
+        reach = RADIUS_PX * (abs(shape[axis, 0]) + abs(shape[axis, 1])) + 0.01  # so that rounding stays inside
+        if not reach <= centre[axis] < image.shape[1 - axis] - 1 - reach:
             return False
     # In float32, and with unsigned indices, which cannot wrap round, the compiler does many pixels at once.
     left, top = np.float32(centre[0]), np.float32(centre[1])
