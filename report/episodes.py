@@ -65,7 +65,7 @@ def add_up(figures: Sequence[np.void]) -> dict[str, Any]:
 def _fill(dataset: Dataset, task: tuple[Path, Sequence[Clip]]) -> None:
     part, clips = task
     shard, figures = dataset.shard(str(clips[0].shard)), np.zeros(len(clips), FIGURES)
-    shard.expect(len(clips))
+    shard.preload()
     with filling(part) as folder:
         for index, clip in enumerate(clips):
             stored = shard.packed(clip.clip_id)

@@ -43,12 +43,15 @@ class Dataset(Mapping[str, Episode]):
 
     def episodes(self, split: str | None = None) -> Iterator[Episode]:
         """The accepted episodes, of one split or of all, in an order that reads each shard once."""
+        from .shard import PRELOAD_FROM
+
         splits = self._column("split")
         rows = [row for row in self._accepted.values() if split in (None, splits[row])]
         shards, clip_ids = self._column("shard"), self._column("clip_id")
         rows.sort(key=lambda row: (shards[row] or "", clip_ids[row]))
         for shard_id, group in groupby(rows, shards.__getitem__):
-            self.shard(shard_id).expect(len(wanted := list(group)))
+            if len(wanted := list(group)) >= PRELOAD_FROM:
+                self.shard(shard_id).preload()
             yield from (self[clip_ids[row]] for row in wanted)
 
     def shard(self, shard_id: str) -> "Shard":

@@ -10,7 +10,7 @@ from .packing import PackedEpisode, check_map, unpack_map, unpack_people, unpack
 from .tables import PEOPLE, WALKER, TableReader, encode_table
 
 MAPS = "maps.zarr"
-READS_ONE_BY_ONE = 32
+PRELOAD_FROM = 33  # reads of one shard: just more than a shuffled simulator makes before it opens another
 
 _DECODING_ERROR = Exception  # zarr does not check its metadata, and fails wherever a wrong value is first used
 
@@ -69,15 +69,15 @@ class Shard:
         """Every clip that any of the files mentions."""
         return {*self._walker.row_groups, *self._people.row_groups, *self._maps.spans}
 
-    def expect(self, reads: int) -> None:
-        """Once there are enough of them, all the maps are decompressed together, which is several times quicker."""
-        self._reads += reads
-        if self._reads > READS_ONE_BY_ONE:
-            with self._blaming(MAPS):
-                self._maps.preload()
+    def preload(self) -> None:
+        """Decompress all the maps at once, which is several times quicker than one by one."""
+        with self._blaming(MAPS):
+            self._maps.preload()
 
     def packed(self, clip_id: str) -> PackedEpisode:
-        self.expect(1)
+        self._reads += 1
+        if self._reads == PRELOAD_FROM:
+            self.preload()
         with self._blaming(WALKER):
             walker = self._walker.columns(clip_id)
         with self._blaming(PEOPLE):

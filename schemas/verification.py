@@ -47,7 +47,7 @@ def _problems(folder: Folder, manifest: Manifest) -> Iterator[DatasetError]:
     for shard_id, record in manifest.shards.items():
         try:
             shard = Shard(folder, shard_id, record)
-            shard.expect(record.episodes)
+            shard.preload()
         except DatasetError as error:
             yield from damaged_files(folder, shard_id, record) or [error]
             continue
