@@ -10,7 +10,6 @@ from torchvision.ops import box_convert, nms
 from transformers import DetrForObjectDetection
 from transformers.models.detr.modeling_detr import DetrFrozenBatchNorm2d
 
-from .int8_resnet import Int8ResNet
 from .interfaces import Found
 from .precision import has_fast_int8
 from .riders import rides
@@ -28,6 +27,8 @@ class Detr:
         detr = runtime.load(DetrForObjectDetection, DETR)
         _fold_batch_norms(detr.model.backbone)
         if has_fast_int8(runtime.device):
+            from .int8_resnet import Int8ResNet  # other devices need not load onnxruntime
+
             detr.model.backbone.model = Int8ResNet(detr.model.backbone.model)
         self._trunk = detr.model.to(runtime.dtype, memory_format=torch.channels_last)
         # The heads stay in float32: bfloat16 would round a box's edges to whole pixels and more.

@@ -21,7 +21,7 @@ class Spans(NamedTuple):
     shortcut: float
 
 
-# For DETR's pinned weights: those that left the least error in its features, on four videos that have no labels.
+# For DETR's pinned weights: round numbers near those that left the least error in its features, on four videos.
 STEM_SPAN = 3.0
 STAGE_SPANS = (Spans(2, 3, 3), Spans(2, 3, 3), Spans(2, 2, 3), Spans(2, 8, 16))
 
