@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from ..pipeline.ledger import recorded_settings, recorded_videos
-from ..pipeline.sources import SourceError, Video, identify
+from ..pipeline.sources import SourceError, Video, check_unchanged
 from ..report.films import Footage
 from ..report.index import Link
 from ..schemas import Clip, Dataset
@@ -19,7 +19,7 @@ def link_videos(videos: Iterable[Video]) -> dict[str, Link]:
     links, lost = {}, []
     for video in (video for video in videos if _is_here(video.location)):
         try:
-            _check_unchanged(video)
+            check_unchanged(video)
             links[video.source_id] = Link(Path(video.location).as_uri(), video.first_s, video.upright_size)
         except SourceError as error:
             lost.append(error)
@@ -45,7 +45,7 @@ def footage_reader(dataset: Dataset, fetch: bool) -> Callable[[Clip], Footage]:
             raise SourceError(clip.source, "the dataset does not say where this video is")
         if not (fetch or _is_here(video.location)):
             raise SourceError(video.location, "it is not on this machine, and only --fetch-videos reads it")
-        _check_unchanged(video)
+        check_unchanged(video)
         run = processor.open(video, clip)
         frames = run.frames
         masks = run.cached(Walkability) or Walkability(np.empty(0, int), frames.rgb[:0, ..., 0])
@@ -56,8 +56,3 @@ def footage_reader(dataset: Dataset, fetch: bool) -> Callable[[Clip], Footage]:
 
 def _is_here(location: str) -> bool:
     return Path(location).is_absolute()
-
-
-def _check_unchanged(video: Video) -> None:
-    if identify(video.location) != video.source_id:
-        raise SourceError(video.location, "it is no longer the video that was ingested")

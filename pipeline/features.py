@@ -10,7 +10,7 @@ from .clips import ticks_of
 from .frames import Frames
 from .ledger import recorded_videos
 from .settings import Decoding
-from .sources import SourceError, identify
+from .sources import CHANGED, SourceError, check_unchanged
 from .video import Sampler
 
 SHELF = "features"
@@ -24,9 +24,9 @@ def features_of(dataset: Dataset, clip: Clip, encoding: Encoding) -> np.ndarray:
     """(T, patches, 384): as ingest stored them, or else from the video, which must then be where it was."""
     if (stored := Cache(dataset.path).get(SHELF, _key(clip, encoding), np.ndarray)) is not None:
         return stored
-    video = recorded_videos(dataset.manifest).get(clip.source_id)
-    if video is None or identify(video.location) != clip.source_id:
-        raise SourceError(video.location if video else clip.source, "it is no longer the video that was ingested")
+    if (video := recorded_videos(dataset.manifest).get(clip.source_id)) is None:
+        raise SourceError(clip.source, CHANGED)
+    check_unchanged(video)
     return encoder_for(encoding).encode(Sampler(video).frames(ticks_of(clip), Decoding().frame_pixels).rgb)
 
 

@@ -15,6 +15,7 @@ VIDEO_SUFFIXES = frozenset(
 )
 READ_BYTES = 1 << 21
 SAMPLED_BLOCKS, BLOCK_BYTES = 16, 1 << 18
+CHANGED = "it is no longer the video that was ingested"
 
 
 class SourceError(Exception):
@@ -107,6 +108,11 @@ def open_file(location: str) -> IO[bytes]:
     """Only the parts that are read are fetched."""
     files, path = locate(location)
     return Path(path).open("rb") if path == location else files.open(path, "rb", block_size=READ_BYTES)
+
+
+def check_unchanged(video: Video) -> None:
+    if identify(video.location) != video.source_id:
+        raise SourceError(video.location, CHANGED)
 
 
 def identify(location: str) -> str:
