@@ -22,9 +22,12 @@ FOOTFALL := $(BIN)/footfall
 STAGES := probe clips motion people geometry ground walkability map tracks gates shards
 PACKAGES := $(patsubst %/__init__.py,%,$(wildcard */__init__.py))
 INGEST := $(FOOTFALL) ingest $(SOURCES) --out "$(DATASET)" --profile $(PROFILE)
-INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt
+UV_VERSION := 0.14.0
+UV_HOME := $(CURDIR)/build/uv-$(UV_VERSION)
+UV := build/uv-$(UV_VERSION)/bin/uv
+INSTALL := $(UV) pip install --quiet --python .venv --compile-bytecode --constraint constraints.txt --group ingest
 
-.PHONY: help setup run demo test lint eval train ablations view publish wm bench cluster-up cluster-ingest cluster-job cluster-down $(STAGES)
+.PHONY: help setup lock run demo test test-slow lint eval train ablations view publish wm bench cluster-up cluster-ingest cluster-job cluster-down $(STAGES)
 
 help:
 	@grep -h '^## ' Makefile | cut -c4-
@@ -32,25 +35,31 @@ help:
 ## setup            Install the whole product into .venv. PROFILE=paper adds the paper's models.
 setup: .venv/$(PROFILE).installed $(EXTRAS:%=.venv/%.installed)
 
-$(BIN)/pip:
-	$(PYTHON) -m venv .venv
+# From outside the checkout, where pyenv would follow .python-version to an interpreter that may not be there yet.
+$(UV):
+	cd / && { $(PYTHON) -m venv "$(UV_HOME)" && "$(UV_HOME)/bin/pip" install --quiet uv==$(UV_VERSION) || \
+		curl -LsSf https://astral.sh/uv/$(UV_VERSION)/install.sh | UV_UNMANAGED_INSTALL="$(UV_HOME)/bin" sh; }
 
-.venv/light.installed: pyproject.toml constraints.txt | $(BIN)/pip
+.venv/created: .python-version | $(UV)
+	$(UV) venv --quiet --clear .venv
+	@touch $@
+
+.venv/light.installed: pyproject.toml constraints.txt .venv/created | $(UV)
 	$(INSTALL) --editable ".[all]"
-	@$(BIN)/python -c "import cv2" || { echo "OpenCV needs libGL: apt-get install libgl1 libglib2.0-0"; exit 1; }
 	@touch $@
 
-.venv/%.installed: .venv/light.installed
-	$(INSTALL) --editable ".[$*]"
-	$(if $(filter paper,$*),$(INSTALL) --no-deps --requirement requirements-paper.txt)
+.venv/%.installed: .venv/light.installed | $(UV)
+	$(INSTALL) --editable ".[$*]" $(if $(filter paper,$*),--group paper)
 	@touch $@
 
-# Every extra in one go, then compiled on all cores, is much quicker. Some packages ship files that do not compile.
-.venv/test.installed: pyproject.toml constraints.txt requirements-paper.txt | $(BIN)/pip
-	$(INSTALL) --no-compile --editable ".[all,paper,cluster,bench,export,dev]"
-	$(INSTALL) --no-compile --no-deps --requirement requirements-paper.txt
-	-@$(BIN)/python -m compileall -qq -j 0 .venv/lib
+.venv/test.installed: pyproject.toml constraints.txt .venv/created | $(UV)
+	$(INSTALL) --editable ".[all,paper,cluster,bench,export,dev]" --group paper
 	@touch $@
+
+## lock             Pin the latest release of every library in constraints.txt.
+lock: .venv/created
+	$(UV) pip compile --quiet --upgrade --python .venv --no-annotate --custom-compile-command "make lock" pyproject.toml \
+		--all-extras --group ingest --group paper --output-file constraints.txt
 
 $(SAMPLE): | setup
 	$(FOOTFALL) sample "$@"
@@ -104,6 +113,10 @@ test: lint
 	@$(BIN)/python -m compileall -q $(PACKAGES)
 	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
 
+## test-slow        Run the tests that take minutes each.
+test-slow: .venv/test.installed
+	$(BIN)/pytest -m slow $(ARGS)
+
 # The folders install under one name, so mypy and import-linter are shown them through a link of that name.
 lint: .venv/test.installed
 	$(BIN)/ruff check .
@@ -111,7 +124,7 @@ lint: .venv/test.installed
 	@rm -rf build/types/footfall && mkdir -p build/types/footfall
 	@touch build/types/footfall/__init__.py && ln -s $(PACKAGES:%=../../../%) build/types/footfall
 	cd build/types && ../../$(BIN)/mypy --config-file ../../pyproject.toml --package footfall
-	cd build/types && ../../$(BIN)/lint-imports --config ../../pyproject.toml --no-cache --no-logo
+	cd build/types && ../../$(BIN)/lint-imports ../../pyproject.toml --no-cache --no-logo
 
 ## cluster-up       Start the cluster of cluster.yaml.
 cluster-up: .venv/cluster.installed

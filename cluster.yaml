@@ -43,8 +43,8 @@ cluster_synced_files: []
 rsync_exclude: [.git, .venv, build, out, pictures]
 
 setup_commands:
-  - sudo apt-get update -q && sudo apt-get install -qy libgl1 libglib2.0-0 make python3.11-venv
-  - make -C ~/footfall setup PROFILE=paper EXTRAS=cluster PYTHON=python3.11
+  - sudo apt-get update -q && sudo apt-get install -qy make python3-venv
+  - make -C ~/footfall setup PROFILE=paper EXTRAS=cluster
   - grep -q footfall/.venv ~/.bashrc || echo 'export PATH=~/footfall/.venv/bin:$PATH' >> ~/.bashrc
 
 # The dashboard, which takes jobs, listens on the head's loopback alone, and is reached over SSH.

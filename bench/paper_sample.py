@@ -67,7 +67,8 @@ class Stopwatch:
 
 def finish(run: ClipRun, timed: Stopwatch | None = None) -> tuple[Episode, Measurements]:
     """Every step, whatever the gates would say."""
-    timed, measurements = timed or Stopwatch(), Measurements()
+    timed = timed or Stopwatch()
+    measurements: Measurements = {}
     for step in run.steps:
         with timed(step.stage):
             measurements |= run.result(step.gives).measurements

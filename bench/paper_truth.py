@@ -54,7 +54,7 @@ class Truth:
         self.depth_m = torch.from_numpy(np.stack([self._depth(tick) for tick in sample.ticks]))
         self._believed = self._wander(frames.time_s)
 
-    def __call__(self, interface: type) -> "Truth":
+    def __call__(self, interface: type) -> Truth:
         return self
 
     def settings(self, folder: Path, **changes: object) -> Settings:

@@ -44,7 +44,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     from ..schemas import DatasetError, RefusedError
 
     keep_quiet(local=False)
-    atexit.register(gc.freeze)  # or Python searches every library for garbage as it exits: a quarter of a short command
+    # Python's last search for garbage is a quarter of a short command. Triton reports leaks if it is left out.
+    atexit.register(lambda: "triton" in sys.modules or gc.freeze())
     try:
         module = import_module(f".{COMMANDS[name][0]}", __name__)
         command: Callable[[list[str]], int] = getattr(module, name + "_" * iskeyword(name))

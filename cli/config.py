@@ -25,7 +25,7 @@ def parse_configured(arguments_class: Any, name: str, arguments: list[str], defa
     extra = [word for flag, value in values.items() if flag not in typed for word in _words(flag, value)]
     try:
         return parse(arguments_class, name, [*arguments, *extra]) if extra else given
-    except (SystemExit, UsageError):
+    except SystemExit, UsageError:
         if given.config:
             complain(f"in {given.config}:")
         raise

@@ -41,7 +41,7 @@ def doctor(arguments: list[str]) -> int:
 
     with tempfile.TemporaryDirectory() as folder:
         checks = _Checks(settings, Path(folder))
-        passed = [_report(check) for check in (checks.opencv, checks.libraries, checks.device, checks.disk)]
+        passed = [_report(check) for check in (checks.libraries, checks.device, checks.disk)]
         installed = all(passed)
         passed.append(_report(checks.weights))
         if installed and settings.back_ends.geometry_model != "corners":
@@ -68,12 +68,6 @@ class _Checks:
 
     def __init__(self, settings: Settings, folder: Path) -> None:
         self._settings, self._folder, self._threads = settings, folder, min(os.cpu_count() or 1, 8)
-
-    def opencv(self) -> str:
-        try:
-            return import_module("cv2").__version__
-        except ImportError as error:
-            raise RuntimeError(f"{error}. OpenCV needs libGL: `apt-get install libgl1 libglib2.0-0`.") from error
 
     def libraries(self) -> str:
         extras = [name for model in models_of(self._settings).values() for name in model.libraries]
@@ -127,7 +121,7 @@ class _Checks:
         return prove(self._sample, self._settings, networks, WITH_NETWORKS, self._threads)
 
     @cached_property
-    def _sample(self) -> "Sample":
+    def _sample(self) -> Sample:
         from ..bench.paper_proof import SAMPLE_S
         from ..bench.paper_sample import Sample
 

@@ -17,6 +17,7 @@ EXTRAS = {
     "paper": (*_INGEST, "ultralytics", "addict", "einops", "imageio", "omegaconf", "depth_anything_3"),
     "bench": (*_INGEST, "irsim", "pycolmap", "shapely"),
 }
+INSTALL_TRACKER = "uv pip install --no-deps boxmot==25.0.0"
 OF_COMMAND = {"ingest": "ingest", "doctor": "ingest", "train": "train", "wm": "train", "bench": "bench"}
 
 
@@ -33,5 +34,7 @@ def advice(error: ModuleNotFoundError, command: str) -> str | None:
     extra = next((each for each in (OF_COMMAND.get(command, ""), *EXTRAS) if module in EXTRAS.get(each, ())), None)
     if extra is None:
         return None
-    how = "make setup PROFILE=paper" if extra == "paper" else f"pip install '.[{extra}]'"
+    if module == "boxmot":
+        return f"boxmot is not installed, and no extra can bring it: run `{INSTALL_TRACKER}`."
+    how = "make setup PROFILE=paper" if extra == "paper" else f"uv pip install '.[{extra}]'"
     return f"{module} is not installed. It comes with the extra `{extra}`: run `{how}` in Footfall's checkout."

@@ -4,9 +4,6 @@ import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
-from typing import TypeVar
-
-T = TypeVar("T")
 
 
 @contextmanager
@@ -22,7 +19,7 @@ def meter(doing: str, total: int) -> Iterator[Callable[[int], None]]:
         yield partial(progress.advance, progress.add_task(doing, total=total))
 
 
-def with_progress(items: Iterable[T], total: int, doing: str) -> Iterator[T]:
+def with_progress[T](items: Iterable[T], total: int, doing: str) -> Iterator[T]:
     with meter(doing, total) as advance:
         for item in items:
             yield item

@@ -86,7 +86,7 @@ def replay(arguments: list[str]) -> int:
     return 1 if bag.damage or recording.translator.dropped else 0
 
 
-def _navigator(given: Arguments, recording: "Recording") -> "Navigator":
+def _navigator(given: Arguments, recording: Recording) -> Navigator:
     from ..policy.loading import load_policy
     from ..robot.navigator import Navigator
     from ..sim.settings import Settings
@@ -115,7 +115,7 @@ def _navigator(given: Arguments, recording: "Recording") -> "Navigator":
 
 
 def _write(
-    folder: Path, given: Arguments, recording: "Recording", navigator: "Navigator", duration_s: float
+    folder: Path, given: Arguments, recording: Recording, navigator: Navigator, duration_s: float
 ) -> Counter[str]:
     """Returns how many steps had each state."""
     from ..robot.navigator import PERIOD_S

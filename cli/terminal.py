@@ -4,16 +4,13 @@ import re
 import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import TypeVar
-
-T = TypeVar("T")
 
 
 class UsageError(Exception):
     """The command cannot be carried out as it was given."""
 
 
-def parse(arguments_class: Callable[..., T], name: str, arguments: list[str]) -> T:
+def parse[T](arguments_class: Callable[..., T], name: str, arguments: list[str]) -> T:
     import tyro
 
     options = (tyro.conf.OmitArgPrefixes, tyro.conf.FlagCreatePairsOff)

@@ -90,7 +90,7 @@ def _check(given: Train) -> None:
         raise UsageError("--runners and --address need Ray")
 
 
-def _train(given: Train, began: float) -> "Progress":
+def _train(given: Train, began: float) -> Progress:
     import rich.progress
     import torch
     from rich.console import Console
@@ -125,7 +125,7 @@ def _train(given: Train, began: float) -> "Progress":
 
 
 @contextmanager
-def _engine(given: Train, curriculum: "Curriculum") -> Iterator["Engine"]:
+def _engine(given: Train, curriculum: Curriculum) -> Iterator[Engine]:
     if given.without_ray:
         from ..policy.engine import PlainEngine
 

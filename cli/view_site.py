@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 MOST_THREADS = 4  # each holds a clip's frames
 
 
-def write_site(given: "Arguments") -> Path:
+def write_site(given: Arguments) -> Path:
     dataset = open_dataset(given.dataset)
     if len(dataset.clips) > MOST_CLIPS:
         raise UsageError(f"{given.dataset} has {len(dataset.clips):,} clips, and a site can list {MOST_CLIPS:,}")
@@ -63,7 +63,7 @@ def _write_films(site: Site, read: Callable[[Clip], Footage], clips: Sequence[Cl
         return dict(with_progress(pool.map(write, clips), len(clips), "Copying videos"))
 
 
-def _play(site: Site, dataset: Dataset, given: "Arguments") -> dict[str, Any]:
+def _play(site: Site, dataset: Dataset, given: Arguments) -> dict[str, Any]:
     from ..policy.loading import load_policy
     from ..report.comparison import write_rollouts
     from ..sim.evaluation import Evaluation

@@ -7,6 +7,7 @@ configs and not through its `api`, which imports a dozen packages that inference
 
 from collections.abc import Sequence
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import torch
@@ -20,6 +21,10 @@ from torch.nn import Module, ModuleDict
 from .interfaces import Views
 from .runtime import Runtime
 from .weights import WeightsError, safetensors_in
+
+# The library decorates one function with TorchScript's compiler, which torch no longer has. It runs as it is.
+with mock.patch.object(torch.jit, "script", lambda function: function, create=True):
+    import depth_anything_3.utils.geometry  # noqa: F401
 
 PATCH_PX = 14
 SPLATTING = ("gs_head", "gs_adapter")  # heads for Gaussian splats, which are neither built nor loaded
@@ -49,14 +54,14 @@ class DepthAnything:
         self._anyview, self._metric = anyview.eval().to(runtime.device), metric.eval().to(runtime.device)
 
     @classmethod
-    def load_nested(cls, runtime: Runtime, weights: Path) -> "DepthAnything":
+    def load_nested(cls, runtime: Runtime, weights: Path) -> DepthAnything:
         with runtime.device:
             anyview, metric = build_nested()
         _load(ModuleDict({"da3": anyview, "da3_metric": metric}), weights)
         return cls(runtime, anyview, metric)
 
     @classmethod
-    def load_apache(cls, runtime: Runtime, anyview_weights: Path, metric_weights: Path) -> "DepthAnything":
+    def load_apache(cls, runtime: Runtime, anyview_weights: Path, metric_weights: Path) -> DepthAnything:
         with runtime.device:
             anyview, metric = build_apache()
         _load(anyview, anyview_weights)

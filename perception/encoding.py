@@ -30,7 +30,7 @@ ENCODINGS = {"compact": Encoding(), "paper": Encoding(224, BLOCKS, 4)}
 
 
 @cache
-def encoder_for(encoding: Encoding) -> "Dinov2":
+def encoder_for(encoding: Encoding) -> Dinov2:
     import torch
 
     from .dinov2 import Dinov2

@@ -27,7 +27,7 @@ class Found:
 class Views:
     """T images in one world, with any origin and any up, in metres. Camera axes are x right, y down, z forward."""
 
-    depth_m: "torch.Tensor"  # (T, h, w) along z, on a grid that spans the image; NaN for the sky. Left on the device
+    depth_m: torch.Tensor  # (T, h, w) along z, on a grid that spans the image; NaN for the sky. Left on the device
     focal_px: float
     rotation: np.ndarray  # (T, 3, 3) world from camera
     centre: np.ndarray  # (T, 3)

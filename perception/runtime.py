@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import torch
@@ -14,7 +14,6 @@ from .weights import Weights
 if TYPE_CHECKING:
     from transformers import PreTrainedModel
 
-T = TypeVar("T")
 
 IMAGENET_MEAN = (0.485, 0.456, 0.406)
 IMAGENET_STD = (0.229, 0.224, 0.225)
@@ -36,7 +35,7 @@ class Runtime:
         self.batch, threads = (GPU_BATCH, 1) if self.device.type == "cuda" else (1, threads)
         self._pool = ThreadPoolExecutor(threads, initializer=torch.set_num_threads, initargs=(1,))
 
-    def load(self, architecture: type["PreTrainedModel"], weights: Weights) -> Any:
+    def load(self, architecture: type[PreTrainedModel], weights: Weights) -> Any:
         """The pretrained model in float32, on the device."""
         from transformers import logging
 
@@ -59,7 +58,7 @@ class Runtime:
         """For a network whose weights stay in float32."""
         return torch.autocast(self.device.type, torch.bfloat16, enabled=self.dtype == torch.bfloat16)
 
-    def map(self, function: Callable[..., Sequence[T]], *arguments: Sequence[Any]) -> list[T]:
+    def map[T](self, function: Callable[..., Sequence[T]], *arguments: Sequence[Any]) -> list[T]:
         """The answer for each image, from a function that takes a batch of each argument and answers for all of it."""
         count = len(arguments[0])
 

@@ -57,7 +57,7 @@ class SamTp:
         self._encode = Hiera(self._model)
 
     @classmethod
-    def load(cls, runtime: Runtime, checkpoint: Path) -> "SamTp":
+    def load(cls, runtime: Runtime, checkpoint: Path) -> SamTp:
         model = Sam2Model(Sam2Config())  # whose defaults are the tiny model's
         try:
             state = torch.load(checkpoint, map_location="cpu", weights_only=True)["model"]

@@ -21,7 +21,7 @@ class Weights:
     licence: str
 
     @property
-    def identity(self) -> "Weights":
+    def identity(self) -> Weights:
         return self
 
     def fetch(self) -> Path:
@@ -40,7 +40,7 @@ class Weights:
             ) from error
         return Path(files[0]).parent
 
-    def or_file(self, flag: str, location: str | None) -> "Weights | WeightsFile":
+    def or_file(self, flag: str, location: str | None) -> Weights | WeightsFile:
         """These, unless the user has named a file to take their place."""
         origin = f"{SAFETENSORS} from https://huggingface.co/{self.repository}"
         return WeightsFile(self.repository, self.licence, origin, flag, location) if location else self
@@ -65,7 +65,7 @@ class WeightsFile:
     flag: str
     location: str | None = None
 
-    def at(self, location: str | None) -> "WeightsFile":
+    def at(self, location: str | None) -> WeightsFile:
         return replace(self, location=location)
 
     @property

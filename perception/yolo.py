@@ -35,7 +35,7 @@ class Yolo:
         self._masks, self._pose = self._prepare(masks), self._prepare(pose)
 
     @classmethod
-    def load(cls, runtime: Runtime, masks: Path, pose: Path) -> "Yolo":
+    def load(cls, runtime: Runtime, masks: Path, pose: Path) -> Yolo:
         return cls(runtime, _read(masks, "Segment", nc=CLASSES), _read(pose, "Pose", nk=3 * JOINTS))
 
     def _prepare(self, model: Any) -> Any:

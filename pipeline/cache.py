@@ -2,7 +2,7 @@
 
 import hashlib
 import zlib
-from typing import Any, TypeVar
+from typing import Any
 from urllib.parse import quote, unquote
 
 import msgspec
@@ -10,8 +10,6 @@ import numpy as np
 
 from ..schemas import DatasetError
 from .sources import locate
-
-T = TypeVar("T")
 
 
 class CacheError(DatasetError):
@@ -29,12 +27,12 @@ class Cache:
         self._files, root = locate(dataset)
         self._root, self._name = f"{root.rstrip('/')}/cache", unquote(dataset)
 
-    def get(self, shelf: str, key: str, kind: type[T]) -> T | None:
+    def get[T](self, shelf: str, key: str, kind: type[T]) -> T | None:
         """None if it is not there, or was cut short by a crash or a full disk."""
         try:
             packed = zlib.decompress(self._files.cat_file(self._path(shelf, key)))
             return msgspec.msgpack.decode(packed, type=kind, dec_hook=_unpack_array)
-        except (FileNotFoundError, zlib.error, msgspec.DecodeError):
+        except FileNotFoundError, zlib.error, msgspec.DecodeError:
             return None
         except Exception as error:  # file systems share no narrower base
             raise CacheError(f"{self._name} cannot be read: {error}") from error

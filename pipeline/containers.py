@@ -59,7 +59,7 @@ def opened(location: str) -> Iterator[Opened]:
             nameless: Any = SimpleNamespace(read=file.read, seek=file.seek, tell=file.tell)  # or FFmpeg goes by suffix
             options = DECODING_LIMITS | {"format_whitelist": CONTAINERS}
             try:
-                container = av.open(nameless, "r", options=options, metadata_errors="ignore")
+                container = av.open(nameless, "r", options=options)
             except (av.FFmpegError, OSError) as error:
                 cause = next(cause for start, cause in BEGINNINGS.items() if re.match(start, head, re.DOTALL))
                 raise SourceError(location, cause) from error

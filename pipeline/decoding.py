@@ -3,6 +3,7 @@
 from bisect import bisect_left, insort
 from collections import deque
 from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 import av
 import numpy as np
@@ -15,7 +16,12 @@ LOST_BYTES, LOST_S = 1024, 0.15
 REORDERING = 16  # the most frames by which H.264 and HEVC may store a frame ahead of its turn
 
 
-def nearest_frames(video: Video, times_s: np.ndarray, threads: int) -> Iterator[av.VideoFrame]:
+class Shown(NamedTuple):
+    time_s: float
+    frame: av.VideoFrame
+
+
+def nearest_frames(video: Video, times_s: np.ndarray, threads: int) -> Iterator[Shown]:
     """For each of the rising times, counted from the first frame. Of two that are as near, the earlier."""
     wanted_s = video.first_s + times_s - TIE_S
     decoded = _decoded(video, wanted_s, threads)
@@ -23,12 +29,12 @@ def nearest_frames(video: Video, times_s: np.ndarray, threads: int) -> Iterator[
     if shown is None:
         raise SourceError(video.location, f"it is damaged: it has no frame at {times_s[0]:.1f} s")
     for time_s in wanted_s:
-        while following is not None and (shown.time + following.time) / 2 < time_s:
+        while following is not None and (shown.time_s + following.time_s) / 2 < time_s:
             shown, following = following, next(decoded, None)
         yield shown
 
 
-def _decoded(video: Video, wanted_s: np.ndarray, threads: int) -> Iterator[av.VideoFrame]:
+def _decoded(video: Video, wanted_s: np.ndarray, threads: int) -> Iterator[Shown]:
     from_s = wanted_s[0] + 2 * TIE_S if wanted_s[0] > video.first_s else None
     with packets_from(video.location, from_s) as (file, packets):
         decoder = file.stream.codec_context
@@ -38,16 +44,16 @@ def _decoded(video: Video, wanted_s: np.ndarray, threads: int) -> Iterator[av.Vi
             if may_skip:
                 decoder.skip_frame = "DEFAULT" if wanted else "NONREF"
             try:
-                frames = [frame for frame in decoder.decode(packet) if frame.time is not None]
+                frames = [Shown(frame.time, frame) for frame in decoder.decode(packet) if frame.time is not None]
             except av.InvalidDataError as error:
                 raise _damaged(video, time_of(packet) or reached_s, "a frame cannot be decoded") from error
-            for frame in frames:
+            for time_s, frame in frames:
                 if frame.is_corrupt:
-                    raise _damaged(video, frame.time, "part of a frame is missing")
-                if frame.time < reached_s - 1:
+                    raise _damaged(video, time_s, "part of a frame is missing")
+                if time_s < reached_s - 1:
                     raise _damaged(video, reached_s, "its timestamps go back, as in files that were joined")
-                reached_s = frame.time
-                yield frame
+                reached_s = time_s
+                yield Shown(time_s, frame)
 
 
 def _unbroken(video: Video, file: Opened, packets: Iterable[av.Packet]) -> Iterator[av.Packet]:

@@ -63,7 +63,7 @@ class Remote:
     size_bytes: int | None
     video_id: str  # the key without the time range
     file_name: str
-    lead: "Info" = field(repr=False, compare=False)  # what is resolved again to download it, as streams' links expire
+    lead: Info = field(repr=False, compare=False)  # what is resolved again to download it, as streams' links expire
 
 
 def expand(entries: Iterable[Entry], downloading: Downloading) -> Iterator[Remote | SourceError]:
@@ -94,7 +94,7 @@ def download(remotes: Iterable[Remote], downloading: Downloading) -> Iterator[tu
             stopped.set()
 
 
-def _follow(client: "Client", lead: "Info", entry: Entry, within: tuple[str, ...]) -> Iterator[Remote | SourceError]:
+def _follow(client: Client, lead: Info, entry: Entry, within: tuple[str, ...]) -> Iterator[Remote | SourceError]:
     """`within`: the playlists that led here."""
     from .sites import cause_of
 
@@ -114,7 +114,7 @@ def _follow(client: "Client", lead: "Info", entry: Entry, within: tuple[str, ...
         yield SourceError(public_url(link), cause_of(error))
 
 
-def _remote(lead: "Info", link: str, info: "Info", entry: Entry) -> Remote:
+def _remote(lead: Info, link: str, info: Info, entry: Entry) -> Remote:
     from .sites import printable
 
     # Where no site's extractor knows the video, its id is only a file's name, and a redirect's target may not last.
@@ -144,7 +144,7 @@ def _download(remote: Remote, downloading: Downloading, stopped: threading.Event
 
     from .sites import Client, cause_of
 
-    def stop_if_asked(_: "Info") -> None:
+    def stop_if_asked(_: Info) -> None:
         if stopped.is_set():
             raise CancelledError
 
@@ -163,7 +163,7 @@ def _download(remote: Remote, downloading: Downloading, stopped: threading.Event
     return remote, str(path)
 
 
-def _file_name(video_id: str, info: "Info") -> str:
+def _file_name(video_id: str, info: Info) -> str:
     """Another stream, or a file that has changed its size, gets another name, so that no two are ever spliced."""
     stream = _digest(info.get("format_id"), info.get("height"), info.get("filesize"))[:8]
     suffix = f".{info.get('ext')}".lower()

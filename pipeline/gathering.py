@@ -3,13 +3,10 @@
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
-from typing import TypeVar
 
 from .downloads import Downloading, Remote, download, expand, is_url
 from .lists import LIST_SUFFIXES, Entry, read_list
 from .sources import VIDEO_SUFFIXES, Facts, SourceError, Video, identify, locate
-
-T = TypeVar("T")
 
 
 class Gathering:
@@ -48,7 +45,7 @@ class Gathering:
         for remote, location in self._good(download(remotes, self._downloading) if remotes else []):
             self._admit(location, _remote_facts(remote))
 
-    def _good(self, results: Iterable[T | SourceError]) -> Iterator[T]:
+    def _good[T](self, results: Iterable[T | SourceError]) -> Iterator[T]:
         for result in results:
             if isinstance(result, SourceError):
                 self.failures.append(result)

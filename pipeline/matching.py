@@ -7,7 +7,7 @@ import numpy as np
 
 from .results import Cameras
 
-Surface = Callable[[np.ndarray], np.ndarray]
+type Surface = Callable[[np.ndarray], np.ndarray]
 """Takes (P, 3, 3) rays, three for each patch, to (..., P, 3, 3) points: one set for each guess at the surface."""
 
 NOISE = 0.3  # grey levels of detail that a blank patch has, so that it correlates with nothing

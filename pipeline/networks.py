@@ -25,7 +25,7 @@ class Networks:
         return self._loaded[interface]
 
     @cached_property
-    def _runtime(self) -> "Runtime":
+    def _runtime(self) -> Runtime:
         from ..perception.runtime import Runtime
 
         return Runtime(self._threads)

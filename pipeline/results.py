@@ -12,7 +12,7 @@ import numpy as np
 from ..state.lens import Lens
 from .frames import Window
 
-Measurements = dict[str, float | str | None]
+type Measurements = dict[str, float | str | None]
 
 
 @dataclass(frozen=True)

@@ -178,11 +178,11 @@ class Settings:
         lifting = "rays" if values["geometry_model"] == "corners" else "depth"
         return values | {"lifting_method": values["lifting_method"] or lifting}
 
-    def resolved(self) -> "Settings":
+    def resolved(self) -> Settings:
         """With nothing left to the profile."""
         return self.changed(self.flat())
 
-    def changed(self, values: dict[str, Any]) -> "Settings":
+    def changed(self, values: dict[str, Any]) -> Settings:
         """With some of the flat settings replaced. Raises ValueError for an unknown name or an impossible value."""
         if unknown := sorted(values.keys() - self.flat().keys()):
             raise ValueError(f"there is no setting called {unknown[0]}")

@@ -37,7 +37,7 @@ _next_request_at: dict[str | None, float] = {}  # by host, for all threads
 class Client(YoutubeDL):
     """For one thread. `on_progress` is called as bytes arrive, and may raise to stop a download."""
 
-    def __init__(self, downloading: "Downloading", on_progress: Callable[[Info], None] = lambda _: None) -> None:
+    def __init__(self, downloading: Downloading, on_progress: Callable[[Info], None] = lambda _: None) -> None:
         plugin_dirs.value = []
         self._downloading, self._last_length = downloading, ""
         super().__init__(

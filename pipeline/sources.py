@@ -44,7 +44,7 @@ class Facts:
     spans: tuple[tuple[float, float | None], ...] = ()  # the stretches to ingest, in seconds; None runs to the end
     downloads: tuple[str, ...] = ()  # the keys of the URLs that gave this video
 
-    def merged(self, later: "Facts") -> "Facts":
+    def merged(self, later: Facts) -> Facts:
         """Later values replace earlier ones, and silence changes nothing. Stretches only ever add up."""
         values = vars(self) | {name: value for name, value in vars(later).items() if value is not None}
         for name in ("spans", "downloads"):

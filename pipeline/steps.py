@@ -9,7 +9,7 @@ step that reads it has to run.
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, TypeVar, get_type_hints
+from typing import Any, get_type_hints
 
 from ..perception import WeightsError
 from .cache import Cache, key_of
@@ -27,8 +27,6 @@ from .results import Result
 from .settings import BackEnds, Settings, Stage
 from .video import Sampler
 from .walkability import score_ground, segment_ground
-
-R = TypeVar("R", bound=Result)
 
 
 @dataclass(frozen=True)
@@ -91,13 +89,13 @@ class ClipRun:
     def frames(self) -> Frames:
         return self._sampler.frames(self._ticks, self._settings.decoding.frame_pixels)
 
-    def cached(self, kind: type[R]) -> R | None:
+    def cached[R: Result](self, kind: type[R]) -> R | None:
         try:
             return self._cache.get(self._steps[kind].run.__name__, self._key(kind), kind)
         except WeightsError:  # without the file, no entry can be told to be its work
             return None
 
-    def result(self, kind: type[R]) -> R:
+    def result[R: Result](self, kind: type[R]) -> R:
         if kind not in self._at_hand:
             result = self.cached(kind)
             self._at_hand[kind] = result or self.call(self._steps[kind])

@@ -88,8 +88,8 @@ class Sampler:
         width, height = size[:: -1 if self.video.quarter_turns % 2 else 1]
         method = "AREA" if width * height < self.video.width * self.video.height else "BICUBIC"
         scaler, widener = VideoReformatter(), VideoReformatter()
-        for frame in nearest_frames(self.video, np.array(ticks) / FRAME_RATE_HZ, self.threads):
-            time_s = frame.time - self.video.first_s
+        for shown_s, frame in nearest_frames(self.video, np.array(ticks) / FRAME_RATE_HZ, self.threads):
+            time_s = shown_s - self.video.first_s
             if frame.color_trc in (HLG, PQ):
                 signal = widener.reformat(frame, width, height, "rgb48le", interpolation=method, threads=1)
                 frame = av.VideoFrame.from_ndarray(tone_map(signal.to_ndarray(), frame.color_trc), "rgb24")

@@ -98,7 +98,7 @@ class Run:
         try:
             record: dict[str, Any] = json.loads(self.folder.read(RECORD) or b"")
             earlier, newer = Recipe().changed(**record["recipe"]).flat(), record["format_version"] > FORMAT_VERSION
-        except (ValueError, KeyError, TypeError):
+        except ValueError, KeyError, TypeError:
             cause = f"is not empty (it holds {names[0]}) and is not a run of this Footfall; choose another folder"
             raise self.folder.error("", cause, RefusedError) from None
         if newer:

@@ -20,7 +20,7 @@ from .networks import Network
 from .networks.base import EDGE, betas
 from .recipe import Recipe
 
-Batch = dict[str, Tensor]
+type Batch = dict[str, Tensor]
 """Shuffled rows: the network's features, `action`, `counts`, and for PPO `log_density`, `advantage` and `return`.
 
 `counts` is 0 for a step that only started a rollout, and otherwise 1."""

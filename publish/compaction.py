@@ -16,10 +16,10 @@ from .texts import translated
 
 THREADS = 8  # most of their time goes on waiting for a disk or a server
 
-Stored = tuple[str, str]
+type Stored = tuple[str, str]
 """An episode's clip id and digest."""
 
-Progress = Callable[[int], None]
+type Progress = Callable[[int], None]
 """Is told how many more episodes are in place."""
 
 

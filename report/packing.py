@@ -11,7 +11,7 @@ from ..schemas import People
 
 CENTI = 0.01
 
-Column = tuple[np.ndarray, float]
+type Column = tuple[np.ndarray, float]
 """(N,) finite values, and the step to which they are rounded."""
 
 

@@ -7,19 +7,17 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ProcessPoolExecutor
-from typing import Any, TypeVar
+from typing import Any
 from unittest import mock
 
 MOST_PROCESSES = 8  # each holds a shard
 AHEAD = 2  # items for each process
 
-T = TypeVar("T")
-R = TypeVar("R")
 
 _work: Callable[[Any], Any]  # in a worker
 
 
-def in_processes(work: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
+def in_processes[T, R](work: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
     """As `map`. A single item is not worth the start of a process. `work` is sent to each process only once."""
     if len(items) < 2:
         yield from map(work, items)

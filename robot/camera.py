@@ -53,8 +53,8 @@ class Camera:
     """Without a scorer, all level ground is walkable."""
 
     settings: NavigatorSettings
-    detector: "PersonDetector | None" = None
-    scorer: "GroundScorer | None" = None
+    detector: PersonDetector | None = None
+    scorer: GroundScorer | None = None
 
     def view(self, frame: RgbdFrame, pose: Place) -> View:
         stride = math.ceil(frame.depth_m.shape[1] / COLUMNS)

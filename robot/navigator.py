@@ -41,8 +41,8 @@ class Navigator:
         policy: Policy,
         settings: NavigatorSettings | None = None,
         *,
-        detector: "PersonDetector | None" = None,
-        scorer: "GroundScorer | None" = None,
+        detector: PersonDetector | None = None,
+        scorer: GroundScorer | None = None,
     ) -> None:
         self.settings = settings = settings or NavigatorSettings()
         if (detector or scorer) and "rgbd" not in settings.sensors:

@@ -15,7 +15,7 @@ from ..state.tiles import Ground
 from .settings import NavigatorSettings
 from .trail import Place
 
-Policy = Callable[[Any], Any]
+type Policy = Callable[[Any], Any]
 """A batch of observations in, (N, 2) actions out. It may have any of these:
 
 settings: a dict with `observation` (`paper` unless it says `compact`) and the fields of Sight.
@@ -24,7 +24,7 @@ limits: a dict with the (least, most) `max_speed_mps`, `max_turn_radps`, `length
 reset(mask): called before each batch, with the rows that begin anew.
 """
 
-Velocity = tuple[float, float]
+type Velocity = tuple[float, float]
 
 
 class Pilot:

@@ -11,7 +11,7 @@ from .settings import NavigatorSettings
 KEPT = 2048  # two seconds of the fastest odometry
 JUMP_M, JUMP_RAD = 0.5, 0.5  # from where the velocities lead
 
-Place = tuple[float, float, float]
+type Place = tuple[float, float, float]
 """x, y and yaw."""
 
 

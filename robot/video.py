@@ -22,7 +22,7 @@ SIDE, PANEL_WIDTH, PICTURE_HEIGHT = 640, 480, 360
 PIXELS_PER_M = 40
 ARC_S = 2.0  # for which a command is drawn
 
-Colour = tuple[int, int, int]
+type Colour = tuple[int, int, int]
 INK, PAPER, UNSEEN = (43, 47, 58), (255, 255, 255), (201, 209, 217)
 ROBOT, WANTED, PERSON, GOAL, RETURN = (228, 87, 46), (148, 103, 189), (31, 119, 180), (44, 160, 44), (240, 180, 0)
 
@@ -31,8 +31,9 @@ ROBOT, WANTED, PERSON, GOAL, RETURN = (228, 87, 46), (148, 103, 189), (31, 119, 
 def filming(path: Path) -> Iterator[Callable[[np.ndarray], None]]:
     """A function that adds one of `draw`'s pictures to an MP4 file."""
     with path.open("wb") as file, av.open(file, "w", "mp4") as video:
-        stream = video.add_stream("libx264", FRAME_RATE_HZ, {"preset": "veryfast"})
-        stream.width, stream.height = SIDE + PANEL_WIDTH, SIDE
+        stream = video.add_stream(
+            "libx264", FRAME_RATE_HZ, {"preset": "veryfast"}, width=SIDE + PANEL_WIDTH, height=SIDE
+        )
         yield lambda picture: video.mux(stream.encode(av.VideoFrame.from_ndarray(picture, "rgb24")))
         video.mux(stream.encode())
 

@@ -11,7 +11,7 @@ from typing import Any, Literal, get_args
 import numpy as np
 
 Origin = Literal["video", "crowds", "generated", "custom"]
-Measurement = float | str | None
+type Measurement = float | str | None
 
 MAX_ID_LENGTH = 200
 

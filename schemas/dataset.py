@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from .shard import Shard
 
 
-def open_dataset(path: Location) -> "Dataset":
+def open_dataset(path: Location) -> Dataset:
     """Open the dataset at a path or fsspec URI, or its release N at `path@N`. No shard is read yet."""
     return Dataset(path)
 
@@ -54,7 +54,7 @@ class Dataset(Mapping[str, Episode]):
                 self.shard(shard_id).preload()
             yield from (self[clip_ids[row]] for row in wanted)
 
-    def shard(self, shard_id: str) -> "Shard":
+    def shard(self, shard_id: str) -> Shard:
         """One of the manifest's shards. The last one is kept."""
         from .shard import Shard
 

@@ -12,7 +12,7 @@ from .errors import DatasetError
 if TYPE_CHECKING:
     from fsspec import AbstractFileSystem
 
-Location = str | os.PathLike[str]
+type Location = str | os.PathLike[str]
 
 PARTIAL_SUFFIX = ".partial"
 
@@ -123,7 +123,7 @@ class Folder:
             raise self.error(name, cause) from error
 
 
-def _connect(location: str, retry: bool) -> tuple["AbstractFileSystem", str]:
+def _connect(location: str, retry: bool) -> tuple[AbstractFileSystem, str]:
     from fsspec.config import conf
     from fsspec.core import split_protocol, url_to_fs
 

@@ -29,7 +29,7 @@ def split_number(location: str) -> tuple[str, int | None]:
     return (match[1], int(match[2])) if match else (location, None)
 
 
-def open_folder(path: Location) -> "VersionedFolder":
+def open_folder(path: Location) -> VersionedFolder:
     """For reading. A dataset whose own name ends in @N is still itself."""
     location = os.fspath(path)
     root, number = split_number(location)

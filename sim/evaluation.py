@@ -18,7 +18,7 @@ from .source import Source
 from .tally import TALLY, tally
 from .world import Outcome
 
-Policy = Callable[[Observation], Any]
+type Policy = Callable[[Observation], Any]
 """A batch of observations in, (N, 2) actions out. If it has a method `reset`, that is called before each batch with an
 (N,) mask of the rows that begin a rollout."""
 

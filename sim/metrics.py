@@ -13,7 +13,7 @@ from .results import OUTCOMES
 
 DENSITIES = {"0-2": 2, "2-5": 5, "5-10": 10, "10-20": 20, "20+": np.inf}  # by the most people near that each holds
 
-Estimate = tuple[float | None, list[float] | None]
+type Estimate = tuple[float | None, list[float] | None]
 """A value and its interval. Too few episodes leave them None."""
 
 

@@ -35,7 +35,7 @@ def observing(settings: Settings, backend: Backend, envs: int, seats: int) -> tu
         vector = output("compact", compact_layout(sight)["people_mask"].stop)
         return vector, [Launch(sense_compact, (sight, perceived, vector))]
 
-    parts = PaperParts(*map(output, PaperParts._fields, (4 * PAPER_PEOPLE, PAPER_PEOPLE, 2, 2)))
+    parts = PaperParts(*map(output, PaperParts._fields, (4 * PAPER_PEOPLE, PAPER_PEOPLE, 2, 2), strict=True))
     names = ("map", "unseen") if sight.mark_unseen else ("map",)
     images = {name: output(name, MAP_CELLS, MAP_CELLS, dtype=np.uint8) for name in names}
     observation = images | parts._asdict() | {"people": parts.people.reshape(envs, PAPER_PEOPLE, 4)}

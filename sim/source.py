@@ -11,7 +11,7 @@ import numpy as np
 from ..schemas import Dataset, Episode, open_dataset
 from .errors import SetupError
 
-Episodes = str | os.PathLike[str] | Dataset | Episode
+type Episodes = str | os.PathLike[str] | Dataset | Episode
 """A dataset or where it is; or an episode in memory, which belongs to every split."""
 
 _COLUMNS = ("clip_id", "origin", "shard", "source_id", "split")

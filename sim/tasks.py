@@ -46,7 +46,7 @@ class Stage:
             if not name.endswith("jitter_m"):
                 tasks[name][easy] = high if name.startswith("max_") else low
         compiled(draw_all)(tasks, flaws, self.pool, self._routes, settings_record, self._training)
-        return tasks[flaws == 0], Flaw(flaws.min())
+        return tasks[flaws == 0], Flaw(int(flaws.min()))
 
 
 def _routes(episode: Episode, first: np.ndarray, settings: Settings) -> Routes:

@@ -9,23 +9,21 @@ import sys
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from numba import njit
 from numba.extending import register_jitable
-
-F = TypeVar("F", bound=Callable[..., Any])
 
 Record = Any
 """One row of a structured array, whose fields a rule reads and writes as attributes."""
 
 
-def rule(function: F) -> F:
+def rule[F: Callable[..., Any]](function: F) -> F:
     return register_jitable(function)
 
 
 @cache
-def compiled(function: F) -> F:
+def compiled[F: Callable[..., Any]](function: F) -> F:
     """A rule as machine code that Python can call."""
 
     def entry(*arguments: Any) -> Any:

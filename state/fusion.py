@@ -39,7 +39,8 @@ def cropped(values: np.ndarray, corner: np.ndarray, shape: tuple[int, ...]) -> n
     low, high = np.clip(corner, 0, values.shape), np.clip(corner + shape, 0, values.shape)
     part = np.full(shape, np.nan, np.float32)
     if (low < high).all():
-        part[tuple(map(slice, low - corner, high - corner))] = values[tuple(map(slice, low, high))]
+        (x, y), (end_x, end_y) = low - corner, high - corner
+        part[x:end_x, y:end_y] = values[low[0] : high[0], low[1] : high[1]]
     return part
 
 

@@ -59,3 +59,26 @@ def footfall():
         return done
 
     return run
+
+
+def has(hardware):
+    import torch
+
+    from footfall.perception.precision import has_fast_int8
+
+    return {"gpu": torch.cuda.is_available, "vnni": lambda: has_fast_int8(torch.device("cpu"))}[hardware]()
+
+
+def pytest_collection_modifyitems(config, items):
+    """No install can bring hardware, so its tests are left out and not skipped."""
+    unfit = [item for item in items if any(not has(*mark.args) for mark in item.iter_markers("needs"))]
+    config.hook.pytest_deselected(items=unfit)
+    items[:] = [item for item in items if item not in unfit]
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.skipped and not hasattr(report, "wasxfail") and "FOOTFALL_SKIP_NOTHING" in os.environ:
+        report.outcome, report.longrepr = "failed", f"CI skips nothing: {report.longrepr[2]}"
+    return report

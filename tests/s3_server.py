@@ -141,7 +141,8 @@ def s3(warming_s3):
     """A running S3Server, which this process and its children reach with no further settings."""
     if warming_s3 is None:
         pytest.skip("needs SeaweedFS's `weed` on PATH, as an S3 server")
-    s3fs = pytest.importorskip("s3fs")
+    import s3fs
+
     with pytest.MonkeyPatch.context() as patch:
         for name in ("AWS_PROFILE", "AWS_SESSION_TOKEN"):
             patch.delenv(name, raising=False)

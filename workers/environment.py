@@ -6,6 +6,7 @@ NO_REPORTS = {
     "HF_HUB_DISABLE_TELEMETRY": "1",
     "RAY_USAGE_STATS_ENABLED": "0",
     "RAY_ENABLE_AUTO_CONNECT": "0",  # or a call after shutdown starts a default Ray, which probes cloud addresses
+    "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",  # or under `uv run` it copies the current folder, and installs again
     "YOLO_OFFLINE": "1",  # no connectivity check, analytics or crash reports
     "YOLO_AUTOINSTALL": "0",
     # No folder can be made there, so ultralytics keeps its settings in a private temporary one, not in the home.

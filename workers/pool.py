@@ -65,7 +65,7 @@ class Pool:
         self._actors: list[Any] = [actor.remote(job, layout.threads, file_server) for _ in range(layout.workers)]
         self._watch = NodeWatch(layout, job)
 
-    def map(self, tasks: Iterable[Task], count: int, prepare: bool = False) -> Generator[tuple[Task, Any], None, None]:
+    def map(self, tasks: Iterable[Task], count: int, prepare: bool = False) -> Generator[tuple[Task, Any]]:
         """Each of `count` tasks with its result, or the exception that ended it, as they finish.
 
         With `prepare`, each worker is told its next task in advance. Close the iterator to stop early.

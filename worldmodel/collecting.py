@@ -20,7 +20,7 @@ from .transitions import Transitions
 
 HELD_OUT_SHARE = 0.05  # of the training transitions, for val and again for test
 
-FeaturesOf = Callable[[Dataset, Clip, Encoding], np.ndarray]
+type FeaturesOf = Callable[[Dataset, Clip, Encoding], np.ndarray]
 """The features of each of a clip's frames."""
 
 

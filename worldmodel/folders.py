@@ -3,15 +3,13 @@
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 
 from ..schemas import RefusedError
 from ..schemas.claim import contents, differences, lock
 from ..schemas.folder import PARTIAL_SUFFIX, Folder
-
-T = TypeVar("T")
 
 
 @contextmanager
@@ -37,7 +35,7 @@ def read_file(folder: Folder, name: str) -> bytes:
     return content
 
 
-def read_json(folder: Folder, name: str, kind: type[T]) -> T:
+def read_json[T](folder: Folder, name: str, kind: type[T]) -> T:
     with folder.blaming(name, msgspec.MsgspecError):
         return msgspec.json.decode(read_file(folder, name), type=kind)
 

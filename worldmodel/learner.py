@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Generator
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import gymnasium
 import numpy as np
@@ -21,8 +21,6 @@ from .losses import loss_terms, total_loss
 from .model import Recipe, WorldModel
 from .settings import PATCH_WIDTH
 from .transitions import Windows
-
-T = TypeVar("T")
 
 WARM_UP = 0.03  # of the run
 GRADIENT_CLIP = 1.0
@@ -75,7 +73,7 @@ class WorldLearner(TorchLearner):
     def close_feed(self) -> None:
         """While Ray still runs. Left to the garbage collector, the stream would start another Ray as it closes."""
         if self.iterator:
-            cast(Generator[Any, None, None], self.iterator._epoch_iterator).close()
+            cast(Generator[Any], self.iterator._epoch_iterator).close()
 
     def tensors(self) -> dict[str, Tensor]:
         """The weights and the optimiser's state, by flat names."""
@@ -97,7 +95,7 @@ def weights_in(tensors: dict[str, Tensor]) -> dict[str, Tensor]:
     return {name: value for name, value in tensors.items() if not name.startswith(MOMENTS)}
 
 
-def on_learners(
+def on_learners[T](
     learners: LearnerGroup, function: Callable[[WorldLearner], T], only: list[int] | None = None
 ) -> list[T]:
     """RLlib returns a remote learner's error as if it were a result."""

@@ -84,7 +84,7 @@ class Planner:
         if self.planning.fan and trips[0].aim is not None:
             chunks = np.concatenate([chunks, [trip.fan(chunks.shape[2]) for trip in trips]], 1)
         costs = self._costs(trips, latents, past, chunks, self.thorough)
-        decisions = list(map(self._choose, chunks, *costs))
+        decisions = list(map(self._choose, chunks, *costs, strict=True))
         for trip, decision in zip(trips, decisions, strict=True):
             trip.record(decision.step)
         return decisions
@@ -134,7 +134,7 @@ class Planner:
 
         if thorough or trips[0].aim is None:
             futures = imagine(np.isnan(safety)).unflatten(0, safety.shape)
-            return np.array(list(map(Trip.task_cost, trips, chunks, futures))), safety
+            return np.array(list(map(Trip.task_cost, trips, chunks, futures, strict=True))), safety
         task = np.array([trip.task_cost(its_chunks, None) for trip, its_chunks in zip(trips, chunks, strict=True)])
         if self.tau < np.inf:
             imagine(task.argsort(1, kind="stable").argsort(1) < FIRST_IMAGINED)

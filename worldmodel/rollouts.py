@@ -23,7 +23,7 @@ SOCIAL_M = 1.0  # PSC is the share of steps at least this far from everybody
 NODE_SPACING_M = 1.5
 TIMED_STEPS = 40
 
-Watch = Callable[[Stepper, np.ndarray, Decision, float], None]
+type Watch = Callable[[Stepper, np.ndarray, Decision, float], None]
 """Is shown the first playing environment's picture and decision, and the seconds that the batch took to plan."""
 
 

@@ -35,7 +35,7 @@ UPDATES_AT_ONCE = 10
 CALIBRATION_SHARDS = 4
 THREAD_WAIT_S = 3.0
 
-Entry = dict[str, Any]
+type Entry = dict[str, Any]
 """One checkpoint in the log: step, seconds, tau, and the loss terms on train and val."""
 
 

@@ -72,7 +72,7 @@ def _shop_front(rng: np.random.Generator, left: float, right: float, paint: Vect
             parts.append(box((start, end), (-0.13, -0.08), (z - 0.02, z), CREAM))
             for x in np.arange(start + 0.12, end - 0.3, 0.27):
                 length_m, height_m = rng.uniform(0.1, 0.24), rng.uniform(0.12, 0.36)
-                colour = 0.55 * rng.choice([*PAINTS, CREAM]) + rng.uniform(20, 110)
+                colour = 0.55 * rng.choice(np.array([*PAINTS, CREAM])) + rng.uniform(20, 110)
                 parts.append(box((x, x + length_m), (-0.13, -0.1), (z, z + height_m), colour, ROUGH))
     return parts
 

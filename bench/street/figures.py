@@ -30,8 +30,8 @@ class Figure:
     backpack: bool
 
     @classmethod
-    def random(cls, rng: np.random.Generator, person: int) -> "Figure":
-        skin, hair, trousers, shoes = (rng.choice(palette) for palette in (SKINS, HAIRS, TROUSERS, SHOES))
+    def random(cls, rng: np.random.Generator, person: int) -> Figure:
+        skin, hair, trousers, shoes = (rng.choice(np.array(palette)) for palette in (SKINS, HAIRS, TROUSERS, SHOES))
         top = TOPS[person % len(TOPS)]  # In turn, so that companions never match.
         return cls(
             rng.normal(STATURE_M, STATURE_SD_M), skin, hair, top, trousers, shoes, *rng.random(3) < [0.4, 0.5, 0.3]

@@ -37,7 +37,7 @@ def bench(rng: np.random.Generator) -> list[Part]:
 
 def planter(rng: np.random.Generator) -> list[Part]:
     tub = box((-0.65, 0.65), (-0.26, 0.26), (0, 0.48), (176, 164, 146), STONE)
-    petals = rng.choice([(226, 70, 90), (240, 200, 70), (236, 230, 236)])
+    petals = rng.choice(np.array([(226, 70, 90), (240, 200, 70), (236, 230, 236)]))
     flowers = [
         ball((x, y, 0.84 - 0.4 * x * x - 3 * y * y), (0.024,) * 3, petals)
         for x, y in rng.uniform(-1, 1, (45, 2)) * (0.5, 0.17)
@@ -68,7 +68,7 @@ def _leaves(rng: np.random.Generator, centre: Vector, radii_m: Vector, leaf_m: f
 
 def car(rng: np.random.Generator) -> list[Part]:
     """Facing -x, with the traffic on its side of the road."""
-    paint, tail = rng.choice(CAR_PAINTS), rng.uniform(1.3, 1.8)
+    paint, tail = rng.choice(np.array(CAR_PAINTS)), rng.uniform(1.3, 1.8)
     cabin = box((-1.05, tail), (-0.82, 0.82), (0.88, 1.4), (24, 30, 36), GLASS, taper=0.68)
     middle, roof = cabin.start[0], 0.68 * cabin.radii_m[0]
     parts = [

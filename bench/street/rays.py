@@ -7,7 +7,7 @@ import numpy as np
 from .materials import kernel
 from .solids import BALL, BOX
 
-Triple = tuple[float, float, float]
+type Triple = tuple[float, float, float]
 
 
 @kernel

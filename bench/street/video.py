@@ -25,10 +25,9 @@ def write_video(street: Street, path: str | Path, seconds: float = 20.0, fps: in
         draft = Path(folder) / "draft"
         with av.open(str(draft), "w", format="mp4") as container:
             container.metadata["title"] = f"Rendered street walk (Footfall, seed {street.seed})"
-            stream = container.add_stream("libx264", rate=fps, options={"crf": "18", "preset": "veryfast"})
-            stream.width, stream.height = street.size
-            stream.pix_fmt = "yuv420p"
-            stream.thread_count = 1  # The bytes, and so the clip's id, would otherwise follow the number of cores.
+            (width, height), quality = street.size, {"crf": "18", "preset": "veryfast"}
+            # On one thread, or the bytes, and so the clip's id, would follow the number of cores.
+            stream = container.add_stream("libx264", fps, quality, width=width, height=height, thread_count=1)
             with ThreadPoolExecutor(min(os.cpu_count() or 1, MAX_THREADS)) as pool:
                 for rgb in pool.map(lambda k: street.view(k / fps).rgb, range(round(seconds * fps))):
                     container.mux(stream.encode(av.VideoFrame.from_ndarray(rgb, format="rgb24")))

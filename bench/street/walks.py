@@ -53,7 +53,7 @@ class Walk:
     speed_m_s: float
 
     @classmethod
-    def through(cls, corners_xy: list[tuple[float, float]], at_s: float, speed_m_s: float) -> "Walk":
+    def through(cls, corners_xy: list[tuple[float, float]], at_s: float, speed_m_s: float) -> Walk:
         """A walk along a polyline, its corners rounded, that is at the second corner at `at_s`."""
         corners = np.array(corners_xy)
         corners_m = _lengths_m(corners)
@@ -100,7 +100,7 @@ def crowd(rng: np.random.Generator, layout: Layout, walker: Walker) -> list[Walk
         return [straight(nearest_m + rng.uniform(0, 5), y, 0, rng.uniform(0.8, 1.5))]
 
     def oncoming(turn: int) -> list[Walk]:
-        meet_s, y = 3 * turn + rng.uniform(2.5, 6), rng.choice([-inner, inner, outer])
+        meet_s, y = 3 * turn + rng.uniform(2.5, 6), float(rng.choice([-inner, inner, outer]))
         return [straight(walker.speed_m_s * meet_s, y, meet_s, -rng.uniform(1.15, 1.5))]
 
     times_s = np.arange(0, DURATION_S + 0.01, 0.05)

@@ -40,7 +40,7 @@ def measure_drive(name: str, minutes: float, seed: int) -> dict[str, float]:
     return figures | {f"memory_{part}_of_{READINGS}_mb": size for part, size in enumerate(memory_mb, 1)}
 
 
-def _drive(navigator: Navigator, seed: int) -> Generator[tuple[np.ndarray, float], None, None]:
+def _drive(navigator: Navigator, seed: int) -> Generator[tuple[np.ndarray, float]]:
     """Yields the TIMES in seconds, and the speed. Each street begins where the last one ended, so the map rolls on."""
     ticks, odometry = count(), Odometry(0.0, 0.0, 0.0, 0.0, 0.0, 0.0)
     for index in count():

@@ -22,7 +22,7 @@ FROM_ROBOT_M, FROM_OTHERS_M = 2.5, 0.8  # at the start
 MOST_TRIES = 1000
 DRAWS, BENDS = 256, 8  # ways that are tried at once, and the points of one along the street
 
-Point = tuple[float, float]
+type Point = tuple[float, float]
 
 
 class Person(NamedTuple):

@@ -10,7 +10,7 @@ from shapely import Polygon, box
 WEST, EAST = -8.0, 30.0
 SIDE_STREET_M = 5.0  # how far one leads off
 
-Post = tuple[float, float, float]
+type Post = tuple[float, float, float]
 """x, y and radius."""
 
 

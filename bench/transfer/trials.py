@@ -25,7 +25,7 @@ from .world import USUAL, Options, World
 
 BATCH = 8  # scenarios that a process takes at a time
 
-Row = dict[str, Any]
+type Row = dict[str, Any]
 
 
 def run_trials(name: str, settings: NavigatorSettings, seed: int, count: int, options: Options) -> Iterator[Row]:

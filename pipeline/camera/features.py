@@ -20,7 +20,7 @@ class Features:
     frame: np.ndarray  # (N,)
     pixel: np.ndarray  # (N, 2)
 
-    def __getitem__(self, rows: np.ndarray) -> "Features":
+    def __getitem__(self, rows: np.ndarray) -> Features:
         return Features(self.corner[rows], self.frame[rows], self.pixel[rows])
 
     @property
@@ -28,11 +28,11 @@ class Features:
         """The row at which each corner starts, and then N."""
         return np.append(np.flatnonzero(np.diff(self.corner, prepend=-1)), len(self.corner))
 
-    def lasting(self, sightings: int) -> "Features":
+    def lasting(self, sightings: int) -> Features:
         """Those of the corners that were seen at least so often."""
         return self[np.bincount(self.corner)[self.corner] >= sightings]
 
-    def cut_into(self, span: int) -> "Features":
+    def cut_into(self, span: int) -> Features:
         """Each corner as pieces of about `span` sightings."""
         age = np.arange(len(self.corner)) - np.repeat(self.starts[:-1], np.diff(self.starts))
         # The pieces of corners that were born together must not all end together.

@@ -25,11 +25,11 @@ class Patches:
     shape: np.ndarray  # (N, 2, 2) the linear part of the warp in the latest frame
 
     @staticmethod
-    def none() -> "Patches":
+    def none() -> Patches:
         return Patches.cut(np.empty((0, 0), np.float32), np.empty((0, 2)))
 
     @staticmethod
-    def cut(image: np.ndarray, pixel: np.ndarray) -> "Patches":
+    def cut(image: np.ndarray, pixel: np.ndarray) -> Patches:
         """The patches round (N, 2) whole pixels."""
         x, y = (pixel[:, :1] + _U).astype(int), (pixel[:, 1:] + _V).astype(int)
         template = image[y, x] - image[y, x].mean(1, keepdims=True)
@@ -46,10 +46,10 @@ class Patches:
         )
         return Patches(template, np.linalg.inv(normal) @ slope, np.tile(np.eye(2), (len(pixel), 1, 1)))
 
-    def __getitem__(self, rows: np.ndarray) -> "Patches":
+    def __getitem__(self, rows: np.ndarray) -> Patches:
         return Patches(self.template[rows], self.solver[rows], self.shape[rows])
 
-    def __add__(self, other: "Patches") -> "Patches":
+    def __add__(self, other: Patches) -> Patches:
         return Patches(*(np.concatenate([mine, vars(other)[name]]) for name, mine in vars(self).items()))
 
     def align(self, image: np.ndarray, guess: np.ndarray, wanted: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -70,7 +70,7 @@ def solve_camera(frames: Frames, people: Detections, optics: Optics) -> Geometry
         _landmarks(bundle, adjustment),
         support,
         measurements={
-            "corners": min(median_filter(holding, 3 * HALF_SECOND).min(), linking.min()),
+            "corners": float(min(median_filter(holding, 3 * HALF_SECOND).min(), linking.min())),
             "reprojection_px": np.median(errors) if len(errors) else 0.0,
             "focal_px": bundle.lens.focal_px * frames.window.scale_y,
             "distortion": bundle.lens.distortion,

@@ -48,7 +48,7 @@ class Depth(Views):
         """`sample`, for a few points that are wanted off the device."""
         return self.sample(self.tensor(frame), self.tensor(pixels)).cpu().numpy()
 
-    def scaled_to(self, cameras: Cameras) -> "Depth":
+    def scaled_to(self, cameras: Cameras) -> Depth:
         """In the unit of these cameras, as their landmarks give it in each frame.
 
         The cameras may have been rescaled since, or cached by a run whose GPU cut the clip into other windows.

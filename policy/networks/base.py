@@ -8,7 +8,7 @@ from torch.distributions import Beta
 
 from ...perception.precision import has_fast_bfloat16
 
-Features = dict[str, Tensor]
+type Features = dict[str, Tensor]
 """All that follows from an observation without any weight. It is computed once, however many epochs use it."""
 
 MOST_CONCENTRATION, NEW_BLUNTNESS = 400.0, 4.5  # a new network has a concentration near 4

@@ -66,7 +66,7 @@ class Bag:
             raise DatasetError(f"{self.name}: no message of {topic} can be read")
         return entry
 
-    def _parts_of(self, path: Path, stack: ExitStack) -> list["_Part"]:
+    def _parts_of(self, path: Path, stack: ExitStack) -> list[_Part]:
         if not path.exists():
             raise DatasetError(f"{path}: does not exist")
         if path.is_dir() and not _is_compressed(path):

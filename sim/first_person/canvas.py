@@ -9,7 +9,7 @@ from ...state.compiled import rule
 from ...state.footprint import Pose
 from ..chance import uniform
 
-Colour = tuple[float, float, float]
+type Colour = tuple[float, float, float]
 
 _GRAIN = np.array([uniform(0, cell) for cell in range(64 * 64)], np.float32)
 

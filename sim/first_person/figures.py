@@ -32,7 +32,7 @@ _MIDDLE = [
 ]
 _LIMBS = np.vstack([_LEFT_HALF, np.multiply(_LEFT_HALF, (1, -1, 1, -1, 1, -1, 1, -1, 1, 1)), _MIDDLE])
 
-Point = tuple[float, float, float]
+type Point = tuple[float, float, float]
 
 
 @rule

@@ -17,7 +17,7 @@ _TERMS = [import_module(f".{name}", __name__).term for name in NAMES]
 # Compiled code is known to be stale by the modules whose functions are globals.
 globals().update({f"_term_{index}": term for index, term in enumerate(_TERMS)})
 
-Payer = Callable[[Record, Record, Any, bool, np.ndarray, int], float]
+type Payer = Callable[[Record, Record, Any, bool, np.ndarray, int], float]
 
 
 @rule

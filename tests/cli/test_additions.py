@@ -16,7 +16,7 @@ from footfall.pipeline.settings import Settings
 from footfall.pipeline.video import probe
 from footfall.schemas import Clip
 
-processor = Processor(sys.argv[1], Settings().changed({"people_model": "hog"}))
+processor = Processor(sys.argv[1], Settings().changed({"people_model": "hub"}))
 found = processor.open(probe(sys.argv[2], "id"), Clip("clip", start_s=0, end_s=0.1)).result(Glimpse)
 print(found.box[found.score.argmax()].tolist())
 """
@@ -38,7 +38,7 @@ def output_of(script, *arguments, env):
 def test_a_detector_is_one_file(test_data, tmp_path):
     video = test_data / "walks/sunny_street.mp4"
 
-    left, top, right, bottom = output_of(DETECT, tmp_path / "walks", video, env=with_example(tmp_path, "hog"))
+    left, top, right, bottom = output_of(DETECT, tmp_path / "walks", video, env=with_example(tmp_path, "hub"))
 
     rows = [line.split(",") for line in (test_data / "truth/sunny_street.txt").read_text().splitlines()]
     labelled = [[float(value) * 554 / 640 for value in row[2:6]] for row in rows if row[0] == "1"]  # in 554 x 416

@@ -1,5 +1,4 @@
 import shutil
-import sys
 from dataclasses import replace
 from types import SimpleNamespace
 
@@ -59,13 +58,7 @@ def test_a_network_that_runs_but_is_wrong_does_not_pass(doctor, truth, weights, 
     assert code == 1 and lines["whole chain"].startswith("FAILED") and "is not between" in lines["whole chain"]
 
 
-def test_a_bare_server_is_told_about_libgl_and_a_full_disk(doctor, monkeypatch):
-    def find_spec(name, *_):
-        if name == "cv2":
-            raise ImportError("libGL.so.1: cannot open shared object file: No such file or directory")
-
-    monkeypatch.delitem(sys.modules, "cv2")
-    monkeypatch.setattr(sys, "meta_path", [SimpleNamespace(find_spec=find_spec), *sys.meta_path])
+def test_a_full_disk_is_named(doctor, monkeypatch):
     monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=2e8))
     code, lines = doctor()
-    assert code == 1 and "apt-get install libgl1" in lines["opencv"] and lines["disk"].startswith("FAILED")
+    assert code == 1 and lines["disk"].startswith("FAILED") and "0.2 GB free" in lines["disk"]

@@ -32,7 +32,8 @@ def installed_with(*extras):
         else:
             lines = distribution(name).requires or []
         for wanted in map(Requirement, lines):
-            if not wanted.marker or wanted.marker.evaluate({"extra": extra}):
+            asked = not wanted.marker or wanted.marker.evaluate({"extra": extra})
+            if asked and wanted.name not in PYPROJECT["tool"]["uv"]["exclude-dependencies"]:
                 waiting += [(canonicalize_name(wanted.name), part) for part in ("", *wanted.extras)]
     return {name for name, _ in seen} - {"footfall"}
 
@@ -71,7 +72,7 @@ def test_the_small_installs_bring_neither_ray_nor_torch(extras):
 def test_each_extra_brings_the_modules_that_it_is_recommended_for():
     providers = packages_distributions()
     for extra, modules in EXTRAS.items():
-        added = installed_with(extra) - installed_with() | {"depth-anything-3"}  # from requirements-paper.txt
+        added = installed_with(extra) - installed_with() | {"boxmot", "depth-anything-3"}  # the dependency groups
         assert [module for module in modules if not added & set(map(canonicalize_name, providers[module]))] == []
 
 

@@ -74,7 +74,7 @@ def test_config_files(tmp_path):
         try:
             parse_configured(Judge, "judge", ["walks", "--config", str(tmp_path / "settings.yaml")])
             outcomes["read"] += 1
-        except (UsageError, SystemExit):
+        except UsageError, SystemExit:
             outcomes["refused"] += 1
     assert len(outcomes) == 2
 

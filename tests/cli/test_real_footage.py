@@ -26,6 +26,8 @@ def test_each_rejection_gives_its_true_reason(dataset):
     assert reasons == {
         "sunny_street": {"kept"},
         "crowded_sidewalk": {"unsound_geometry"},
+        "crowded_pan": {"camera_does_not_travel"},
+        "slow_car": {"too_fast"},
         "nobody_around": {"no_people"},
         "pan_only": {"camera_does_not_travel"},
         "tripod": {"camera_fixed"},

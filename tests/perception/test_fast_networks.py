@@ -9,7 +9,6 @@ from transformers import Sam2Model
 
 from footfall.perception import SAM2, detr
 from footfall.perception.hiera import Hiera
-from footfall.perception.precision import has_fast_int8
 from footfall.perception.runtime import Runtime
 
 
@@ -34,9 +33,8 @@ def test_the_lean_encoder_gives_sam_2s_embeddings(runtime, pictures, shape):
     torch.testing.assert_close(Hiera(model)(pixels), model.get_image_embeddings(pixels), atol=1e-3, rtol=0)
 
 
+@pytest.mark.needs("vnni")
 def test_integers_find_the_people_that_floats_find(runtime, pictures, monkeypatch):
-    if not has_fast_int8(runtime.device):
-        pytest.skip("this device runs DETR in floats")
     found = detr.Detr(runtime).detect(pictures)
     monkeypatch.setattr(detr, "has_fast_int8", lambda device: False)
     offsets_px = []

@@ -1,5 +1,4 @@
 import json
-import os
 
 import numpy as np
 import onnx
@@ -17,7 +16,7 @@ from footfall.sim.source import Source
 from ..sim.made_up import random_episode, write
 from .test_networks import made
 
-slow = pytest.mark.skipif("FOOTFALL_SLOW_TESTS" not in os.environ, reason="set FOOTFALL_SLOW_TESTS for every variant")
+slow = pytest.mark.slow
 
 
 @pytest.fixture(scope="module")

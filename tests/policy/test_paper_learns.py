@@ -1,7 +1,5 @@
 """The paper's network takes minutes to learn even this, so it runs only on request."""
 
-import os
-
 import pytest
 
 from footfall.policy.curriculum import Curriculum
@@ -20,7 +18,7 @@ EXACT = {"start_jitter_m": 0.0, "goal_jitter_m": 0.0, "progress_reward": 10.0}
 BRIEF = {"horizon": 4, "epochs": 1, "minibatch": 32, "gae_lambda": 0.3, "learning_rate": 2e-4}
 
 
-@pytest.mark.skipif("FOOTFALL_SLOW_TESTS" not in os.environ, reason="set FOOTFALL_SLOW_TESTS to run it")
+@pytest.mark.slow
 def test_ppo_teaches_the_papers_network_to_make_for_its_goal():
     recipe, scenes = recipe_of("paper", **TASK | EXACT | BRIEF), [episode(f"open-{n}") for n in range(48)]
     engine = PlainEngine(Curriculum(scenes, recipe), recipe)

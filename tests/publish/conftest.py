@@ -54,7 +54,8 @@ def run(capsys):
 @pytest.fixture
 def datasets(monkeypatch, tmp_path):
     """Hugging Face's library, with its caches out of the user's home and its counting of downloads off."""
-    datasets = pytest.importorskip("datasets", reason="needs `datasets`, with a newer pyarrow than ingest allows")
+    import datasets
+
     monkeypatch.setattr(datasets.config, "HF_UPDATE_DOWNLOAD_COUNTS", False)
     for name in ("HF_DATASETS_CACHE", "DOWNLOADED_DATASETS_PATH", "EXTRACTED_DATASETS_PATH"):
         monkeypatch.setattr(datasets.config, name, tmp_path / name)

@@ -89,7 +89,8 @@ def test_the_id_needs_no_earlier_import(dataset):
 
 @pytest.mark.parametrize(("form", "network"), [("compact", "MlpPolicy"), ("paper", "MultiInputPolicy")])
 def test_stable_baselines_trains_on_it_unwrapped(dataset, form, network):
-    baselines = pytest.importorskip("stable_baselines3")
+    import stable_baselines3 as baselines
+
     env = gymnasium.make(ID, dataset=dataset, observation=form, max_steps=20)
     model = baselines.PPO(network, env, n_steps=32, batch_size=32, n_epochs=1, seed=0, device="cpu")
     before = model.policy.action_net.weight.detach().clone()

@@ -84,13 +84,13 @@ def test_no_rule_uses_what_cuda_cannot_compile(monkeypatch):
         assert ".entry" in cuda.compile_ptx(kernel_of(rule, in_lanes).py_func, signature, cc=(8, 0))[0]
 
 
-@pytest.mark.skipif(not cuda.is_available(), reason="there is no GPU")
+@pytest.mark.needs("gpu")
 @pytest.mark.parametrize("settings", [case[0] for case in CASES])
 def test_a_real_gpu_does_not_differ_from_the_cpu(settings):
     assert_agrees(measure_agreement(Source(episodes()), settings, "cuda", 70, 50))
 
 
-@pytest.mark.skipif(cuda.is_available(), reason="there is a GPU")
-def test_a_missing_gpu_is_not_replaced_in_silence():
+def test_a_missing_gpu_is_not_replaced_in_silence(monkeypatch):
+    monkeypatch.setattr(cuda, "is_available", lambda: False)
     with pytest.raises(SetupError, match="no CUDA device"):
         Simulator(Source(episode()), 1, device="cuda")
