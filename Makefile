@@ -20,7 +20,6 @@ ARGS ?=
 BIN := .venv/bin
 FOOTFALL := $(BIN)/footfall
 STAGES := probe clips motion people geometry ground walkability map tracks gates shards
-PACKAGES := $(patsubst %/__init__.py,%,$(wildcard */__init__.py))
 INGEST := $(FOOTFALL) ingest $(SOURCES) --out "$(DATASET)" --profile $(PROFILE)
 UV_VERSION := 0.14.0
 UV_HOME := $(CURDIR)/build/uv-$(UV_VERSION)
@@ -110,21 +109,18 @@ bench: .venv/bench.installed
 
 ## test             Lint, then run every test.
 test: lint
-	@$(BIN)/python -m compileall -q $(PACKAGES)
+	@$(BIN)/python -m compileall -q footfall pipeline workers schemas
 	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
 
 ## test-slow        Run the tests that take minutes each.
 test-slow: .venv/test.installed
 	$(BIN)/pytest -m slow $(ARGS)
 
-# The folders install under one name, so mypy and import-linter are shown them through a link of that name.
 lint: .venv/test.installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	@rm -rf build/types/footfall && mkdir -p build/types/footfall
-	@touch build/types/footfall/__init__.py && ln -s $(PACKAGES:%=../../../%) build/types/footfall
-	cd build/types && ../../$(BIN)/mypy --config-file ../../pyproject.toml --package footfall
-	cd build/types && ../../$(BIN)/lint-imports ../../pyproject.toml --no-cache --no-logo
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-logo
 
 ## cluster-up       Start the cluster of cluster.yaml.
 cluster-up: .venv/cluster.installed

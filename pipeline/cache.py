@@ -8,8 +8,8 @@ from urllib.parse import quote, unquote
 import msgspec
 import numpy as np
 
-from ..schemas import DatasetError
-from .sources import locate
+from footfall.errors import DatasetError
+from footfall.pipeline.sources.videos import locate
 
 
 class CacheError(DatasetError):
@@ -27,27 +27,27 @@ class Cache:
         self._files, root = locate(dataset)
         self._root, self._name = f"{root.rstrip('/')}/cache", unquote(dataset)
 
-    def get[T](self, shelf: str, key: str, kind: type[T]) -> T | None:
+    def get[T](self, folder: str, key: str, kind: type[T]) -> T | None:
         """None if it is not there, or was cut short by a crash or a full disk."""
         try:
-            packed = zlib.decompress(self._files.cat_file(self._path(shelf, key)))
+            packed = zlib.decompress(self._files.cat_file(self._path(folder, key)))
             return msgspec.msgpack.decode(packed, type=kind, dec_hook=_unpack_array)
         except FileNotFoundError, zlib.error, msgspec.DecodeError:
             return None
         except Exception as error:  # file systems share no narrower base
             raise CacheError(f"{self._name} cannot be read: {error}") from error
 
-    def put(self, shelf: str, key: str, value: object) -> None:
+    def put(self, folder: str, key: str, value: object) -> None:
         packed = zlib.compress(msgspec.msgpack.encode(value, enc_hook=_pack_array), 1)
         try:
-            self._files.makedirs(f"{self._root}/{shelf}", exist_ok=True)
-            self._files.pipe_file(self._path(shelf, key), packed)
+            self._files.makedirs(f"{self._root}/{folder}", exist_ok=True)
+            self._files.pipe_file(self._path(folder, key), packed)
         except Exception as error:
             raise CacheError(f"{self._name} cannot be written: {error}") from error
 
-    def _path(self, shelf: str, key: str) -> str:
+    def _path(self, folder: str, key: str) -> str:
         """A key may be a clip's id, which in somebody else's dataset may be any text."""
-        return f"{self._root}/{shelf}/{quote(key, safe='')}"
+        return f"{self._root}/{folder}/{quote(key, safe='')}"
 
 
 def _pack_array(array: np.ndarray | np.generic) -> object:

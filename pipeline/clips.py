@@ -6,10 +6,10 @@ from itertools import pairwise
 
 import numpy as np
 
-from ..schemas import FRAME_RATE_HZ, Clip
-from .gates import NEEDS_INGEST, TOO_SHORT
-from .settings import Cutting
-from .sources import Video
+from footfall.pipeline.gates.verdicts import NEEDS_INGEST, TOO_SHORT
+from footfall.pipeline.settings import Cutting
+from footfall.pipeline.sources.videos import Video
+from footfall.schemas import FRAME_RATE_HZ, Clip
 
 SECTION_TICKS = 120 * FRAME_RATE_HZ  # a long video is searched for edits in sections, on all workers at once
 SHORTEST_LISTED_TICKS = FRAME_RATE_HZ
@@ -65,7 +65,7 @@ def cut_clips(video: Video, shots: Sequence[range], cutting: Cutting, recipe: st
 
 def labelled(clip: Clip, video: Video) -> Clip:
     """With its video's name, city and licence, and the split that was given or that follows from them."""
-    facts = video.facts
+    facts = video.facts.at(clip.start_s)
     return replace(clip, source=video.name, city=facts.city, licence=facts.licence, split=facts.split or "")
 
 

@@ -4,7 +4,8 @@ The catalogue is the only record. A clip is listed as soon as it is cut, as need
 doing what the catalogue still asks for.
 """
 
-from collections.abc import Container, Iterable, Mapping
+import re
+from collections.abc import Collection, Container, Iterable, Mapping
 from dataclasses import asdict, replace
 from typing import Any, get_args
 
@@ -12,23 +13,24 @@ import msgspec
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..schemas import DatasetError, DatasetWriter, Manifest
-from ..schemas.manifest import MANIFEST
-from ..schemas.rows import Rows
-from .cache import Cache
-from .clips import Edits, cut_clips, find_shots, labelled
-from .gates import EXCLUDED, NEEDS_INGEST, TOO_SHORT, judge, with_exclusion
-from .recipe import describe_models, recipe_of
-from .settings import Settings, Stage, comes_after
-from .sources import Video
-from .thresholds import Gates
+from footfall.config.extensions import RECORDED
+from footfall.errors import DatasetError, SetupError
+from footfall.pipeline.cache import Cache
+from footfall.pipeline.clips import Edits, cut_clips, find_shots, labelled
+from footfall.pipeline.gates.thresholds import Gates
+from footfall.pipeline.gates.verdicts import NEEDS_INGEST, TOO_SHORT, judge
+from footfall.pipeline.recipe import describe_models, recipe_of
+from footfall.pipeline.settings import Settings, Stage, comes_after
+from footfall.pipeline.sources.videos import Video
+from footfall.schemas import FRAME_RATE_HZ, Manifest
+from footfall.schemas.catalogue import of_sources
+from footfall.schemas.clip import EXCLUDED, LOST, with_exclusion
+from footfall.schemas.manifest import MANIFEST
+from footfall.schemas.rows import Rows
+from footfall.storage.writing.writer import DatasetWriter
 
 # The manifest holds this setting only while a video waits to be cut again: the spans that were excluded, by source.
 EXCLUDED_SPANS = "excluded_spans"
-
-
-class SettingsError(Exception):
-    """The settings cannot be applied to this dataset."""
 
 
 def recorded_settings(manifest: Manifest) -> Settings:
@@ -37,14 +39,25 @@ def recorded_settings(manifest: Manifest) -> Settings:
 
 def recorded_gates(manifest: Manifest) -> Gates:
     """The other settings are left unread: in a dataset of the user's own they may mean anything."""
-    return _recorded(manifest, asdict(Gates())).gates
+    return _recorded(manifest, Gates().own()).gates
 
 
 def _recorded(manifest: Manifest, names: Container[str]) -> Settings:
     try:
-        return Settings().changed({name: value for name, value in manifest.settings.items() if name in names})
-    except ValueError as error:
+        return Settings().changed(
+            **{name: _recorded_value(name, value) for name, value in manifest.settings.items() if name in names}
+        )
+    except (ValueError, TypeError, LookupError) as error:
         raise DatasetError(f"{MANIFEST}: has an impossible setting, {error}") from error
+
+
+def _recorded_value(name: str, value: Any) -> Any:
+    """A dataset may be anybody's, so code that it names is never imported."""
+    codes = [value] if name == "people_model" and value not in ("detr", "yolo11") else []
+    for code in codes + ([each[-1] for each in value] if name == "added_gates" else []):
+        if not re.fullmatch(RECORDED, str(code)):
+            raise ValueError(f"{name}: {code!r:.80} is not a record of an extension")
+    return value
 
 
 def recorded_seconds(cache: Cache, clip_id: str) -> dict[str, float]:
@@ -72,11 +85,7 @@ def rejudge(writer: DatasetWriter, gates: Gates) -> None:
         if (judged := judge(clip, gates, clip.complete)).reasons != clip.reasons:
             writer.update(judged)
     if gates != recorded_gates(writer.manifest):
-        writer.describe(settings=writer.manifest.settings | asdict(gates))
-
-
-def of_sources(catalogue: pa.Table, source_ids: Iterable[str]) -> pa.Table:
-    return catalogue.filter(pc.is_in(catalogue["source_id"], pa.array(list(source_ids), pa.string())))
+        writer.describe(settings=writer.manifest.settings | gates.record())
 
 
 def unfinished(catalogue: pa.Table, until: Stage, keep_rejected: bool) -> pa.Table:
@@ -97,22 +106,36 @@ class Ledger:
         self.writer, self.settings, self.recipe = writer, settings, recipe_of(settings)
         self.known = recorded_videos(writer.manifest)
 
-    def adopt_settings(self, named: Mapping[str, Video]) -> str:
-        """Make these the dataset's settings, and say which changed. Clips that other settings made are cut again."""
-        old, new = self.writer.manifest.settings, self.settings.flat()
-        changed = [name for name in new if old.get(name, new[name]) != new[name]]
+    def adopt_settings(self, named: Mapping[str, Video], gone: Collection[str] = ()) -> str:
+        """Make these the dataset's settings, and say which changed. Clips that other settings made are cut again.
+
+        gone: videos to remove, which need not be named.
+        """
+        old, new = self.writer.manifest.settings, self.settings.record()
+        changed = [name for name in new if old.get(name, new[name]) != new[name] and name != "added_gates"]
         changes = ", ".join(f"{name} {old[name]} (now {new[name]})" for name in changed)
-        rows = of_sources(self.writer.catalogue, self.known)
+        gates, before = self.settings.gates, recorded_gates(self.writer.manifest)
+        codes = {each.code for each in before.added_gates}
+        unmeasured = {each.threshold[4:]: None for each in gates.added_gates if each.code not in codes}
+        rows = of_sources(self.writer.catalogue, self.known.keys() - gone)
         stale = rows.filter(pc.not_equal(rows["recipe"], self.recipe))
-        if absent := sorted(self.known[each].name for each in set(stale["source_id"].to_pylist()) - named.keys()):
-            raise SettingsError(
-                f"The dataset was made with {changes or 'other weights, or another version of Footfall'}, and two "
-                f"kinds of clip must not mix. Keep to its settings, write another dataset, or name all of its sources "
-                f"so that all are made again. Not named: {', '.join(absent[:3])}{', ...' * (len(absent) > 3)}"
+        affected = set((rows if unmeasured else stale)["source_id"].to_pylist())
+        if absent := sorted(self.known[each].name for each in affected - named.keys()):
+            raise SetupError(
+                f"The dataset was made with {changes or 'other weights or gates, or another version of Footfall'}, and "
+                f"two kinds of clip must not mix. Keep to its settings, write another dataset, or name all of its "
+                f"sources so that all are made again. Not named: {', '.join(absent[:3])}{', ...' * (len(absent) > 3)}"
             )
+        self.writer.repair([*named, *gone])
+        for source_id in gone:
+            self.writer.remove_source(source_id)
+            del self.known[source_id]
         self._forget_clips(set(stale["source_id"].to_pylist()))
-        if set(changed) & asdict(self.settings.gates).keys():
-            rejudge(self.writer, self.settings.gates)
+        with self.writer.together():
+            for clip in Rows(of_sources(self.writer.catalogue, self.known)).values() if unmeasured else ():
+                self.writer.update(replace(clip, measurements={**clip.measurements, **unmeasured}))
+            if gates != before or LOST in pc.unique(pc.list_flatten(self.writer.catalogue["reasons"])).to_pylist():
+                rejudge(self.writer, gates)
         manifest = self.writer.manifest
         self.writer.describe(settings=manifest.settings | new, models=manifest.models | describe_models(self.settings))
         return changes
@@ -170,4 +193,5 @@ class Ledger:
 
 def _makings(video: Video) -> tuple[Any, ...]:
     """The facts that decide which clips a video gives, and what they become."""
-    return video.wanted, video.facts.focal_px, video.facts.camera_height_m
+    facts = [video.facts.at(run.start / FRAME_RATE_HZ) for run in video.wanted]
+    return video.wanted, [(each.focal_px, each.camera_height_m) for each in facts]

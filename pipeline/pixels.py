@@ -11,13 +11,15 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 
-from ..schemas import FRAME_RATE_HZ, Dataset, People, Walker, open_dataset
-from ..schemas.folder import Location
-from .clips import ticks_of
-from .heads import blur, head_boxes
-from .ledger import recorded_videos
-from .sources import VIDEO_SUFFIXES, SourceError, Video, identify
-from .video import Sampler
+from footfall.config.values import Location
+from footfall.errors import SourceError
+from footfall.pipeline.clips import ticks_of
+from footfall.pipeline.ledger import recorded_videos
+from footfall.pipeline.sources.videos import VIDEO_SUFFIXES, Video, identify
+from footfall.pipeline.video.heads import blur, head_boxes
+from footfall.pipeline.video.sampling import Sampler
+from footfall.schemas import FRAME_RATE_HZ, People, Walker
+from footfall.storage.dataset import Dataset, open_dataset
 
 
 class _Walk(NamedTuple):

@@ -6,27 +6,27 @@ from contextlib import nullcontext, suppress
 from dataclasses import replace
 from time import perf_counter
 
-import cv2
-from threadpoolctl import threadpool_limits
-
-from ..perception.encoding import Encoding
-from ..schemas import Clip, Episode
-from .cache import Cache, key_of
-from .clips import Edits, ticks_of
-from .edits import find_edits
-from .episodes import build_episode
-from .features import store_features
-from .frames import Frames
-from .gates import failed_gates, judge
-from .ledger import record_seconds
-from .networks import Networks
-from .recipe import VERSION
-from .results import Detections, Ground, Map, Measurements, Tracks
-from .settings import Settings, Stage, comes_after
-from .sources import Video
-from .steps import ClipRun, Step
-from .thresholds import ADDED
-from .video import Sampler
+from footfall.perception.encoding import Encoding
+from footfall.pipeline.cache import Cache, key_of
+from footfall.pipeline.clips import Edits, ticks_of
+from footfall.pipeline.gates.verdicts import failed_gates, judge
+from footfall.pipeline.ledger import record_seconds
+from footfall.pipeline.recipe import VERSION
+from footfall.pipeline.settings import Settings, Stage, comes_after
+from footfall.pipeline.sources.videos import Video
+from footfall.pipeline.steps.detection import Detections
+from footfall.pipeline.steps.episodes import build_episode
+from footfall.pipeline.steps.features import store_features
+from footfall.pipeline.steps.ground.stage import Ground
+from footfall.pipeline.steps.map.fusion import Map
+from footfall.pipeline.steps.networks import Networks
+from footfall.pipeline.steps.people.track import Tracks
+from footfall.pipeline.steps.results import Measurements
+from footfall.pipeline.steps.wiring import ClipRun, Step
+from footfall.pipeline.video.edits import find_edits
+from footfall.pipeline.video.frames import Frames
+from footfall.pipeline.video.sampling import Sampler
+from footfall.schemas import Clip, Episode
 
 
 class Processor:
@@ -35,8 +35,6 @@ class Processor:
         self._networks, self._features = Networks(settings, threads), features
         self._decoder = ThreadPoolExecutor(1)
         self._prepared: dict[str, tuple[ClipRun, Future[Frames]]] = {}
-        cv2.setNumThreads(threads)
-        threadpool_limits(1, "blas")  # its sums would depend on the number of threads
 
     def scan(self, video: Video, section: range) -> Edits:
         key = key_of(VERSION, video.source_id, section.start, section.stop)
@@ -47,8 +45,10 @@ class Processor:
         return edits
 
     def open(self, video: Video, clip: Clip) -> ClipRun:
-        facts = {"focal_px": video.facts.focal_px, "camera_height_m": video.facts.camera_height_m}
-        settings = self._settings.changed({name: value for name, value in facts.items() if value is not None})
+        facts = vars(video.facts.at(clip.start_s))
+        settings = self._settings.changed(
+            **{name: facts[name] for name in ("focal_px", "camera_height_m") if facts[name]}
+        )
         return ClipRun(Sampler(video, self._threads), ticks_of(clip), settings, self._cache, self._networks)
 
     def prepare(self, video: Video, clip: Clip, *_: object) -> None:
@@ -71,7 +71,9 @@ class Processor:
             measurements |= run.result(step.gives).measurements | {"last_stage": step.stage}
             seconds[step.stage] += perf_counter() - began
         if not comes_after("tracks", until) and (keep_rejected or not failed_gates(measurements, gates)):
-            measurements |= {name[4:]: run.call(Step("gates", gate.measure)) for name, gate in ADDED.items()}
+            measurements |= {
+                each.threshold[4:]: float(run.call(Step("gates", each.code.load()))) for each in gates.added_gates
+            }
         record_seconds(self._cache, clip.clip_id, seconds)
 
         rejected, episode = failed_gates(measurements, gates), None

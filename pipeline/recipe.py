@@ -1,16 +1,15 @@
 """Everything besides the video that decides what a clip becomes."""
 
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from importlib.util import find_spec
 from typing import Any
 
-import msgspec
-
-from ..perception import DepthEstimator, GroundScorer, GroundSegmenter, PersonDetector, added_detectors, weights
-from ..perception.weights import Weights, WeightsError, WeightsFile
-from .cache import key_of
-from .settings import Settings, WeightsFiles
-from .thresholds import ADDED, Gates
+from footfall.config.extensions import Extension
+from footfall.errors import WeightsError
+from footfall.perception import DepthEstimator, GroundScorer, GroundSegmenter, PersonDetector, weights
+from footfall.perception.weights import Weights, WeightsFile
+from footfall.pipeline.cache import key_of
+from footfall.pipeline.settings import Settings
 
 # Raise it when a stage's code changes its results by more than one kind of processor differs from another, so that no
 # cache or dataset mixes old with new.
@@ -26,17 +25,17 @@ class Model:
     interface: type
     weights: tuple[Weights | WeightsFile, ...]
     libraries: tuple[str, ...] = ()  # those that only the paper profile installs
+    code: Extension | None = None  # if it is the user's own
 
     @property
     def key(self) -> str:
-        """For the cache. An added detector may have the weights of another, or none."""
-        added = [self.name] if self.name in added_detectors.names() else []
-        return key_of(*(each.identity for each in self.weights), *added)
+        """For the cache."""
+        return key_of(*(each.identity for each in self.weights), *([str(self.code)] if self.code else []))
 
 
 def models_of(settings: Settings) -> dict[str, Model]:
     """By stage. Following corners takes no network."""
-    files, chosen = settings.weights, settings.resolved().back_ends
+    files, chosen = settings.weights, settings.back_ends
     yolo = weights.YOLO_MASKS.at(files.mask_weights), weights.YOLO_POSE.at(files.pose_weights)
     nested, base = (
         each.or_file("--depth-weights", files.depth_weights) for each in (weights.DA3_NESTED, weights.DA3_BASE)
@@ -50,9 +49,9 @@ def models_of(settings: Settings) -> dict[str, Model]:
         Model("sam2", GroundSegmenter, (weights.SAM2,)),
         Model("sam-tp", GroundScorer, (weights.SAM_TP.at(files.sam_tp_weights),)),
     ]
-    if (added := chosen.people_model) in added_detectors.names():
-        models.append(Model(added, PersonDetector, added_detectors.module_of(added).WEIGHTS))
-    names = {"people": chosen.people_model, "geometry": chosen.geometry_model, "walkability": chosen.walkability_model}
+    if isinstance(own := chosen.people_model, Extension):
+        models.append(Model(str(own), PersonDetector, (), code=own))
+    names = {"people": str(own), "geometry": chosen.geometry_model, "walkability": chosen.walkability_model}
     return {stage: model for stage, name in names.items() for model in models if model.name == name}
 
 
@@ -91,7 +90,6 @@ def describe_models(settings: Settings) -> dict[str, Any]:
 
 def recipe_of(settings: Settings) -> str:
     """Thresholds are no part of it: they only judge what was measured. Nor is where the weights lie."""
-    essentials = replace(settings, gates=Gates(), weights=WeightsFiles()).resolved()
-    built_in = {name: value for name, value in asdict(essentials.gates).items() if name not in ADDED}
-    gates: Any = msgspec.Raw(msgspec.json.encode(built_in))  # so that adding a gate leaves datasets their recipe
-    return key_of(VERSION, replace(essentials, gates=gates), describe_models(settings))[:16]
+    judging = settings.gates.own() | settings.weights.own()
+    essentials = {name: value for name, value in settings.record().items() if name not in judging}
+    return key_of(VERSION, essentials, describe_models(settings))[:16]

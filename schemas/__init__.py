@@ -1,22 +1,19 @@
-"""The episode types, and reading and writing datasets of them.
+"""What the data is: the episode's types, its tables and its manifest.
 
-Importing this costs only numpy. Arrow, zarr and fsspec load when a dataset is first touched.
+Reading and writing are `footfall.storage`'s work. They can be imported from here too, and load when first asked for.
 """
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from .clip import Clip, split_of
-from .dataset import Dataset, open_dataset
-from .episode import FRAME_RATE_HZ, Episode, People, Walker
-from .errors import DatasetError, RefusedError
-from .ground_map import CELL_M, Grid, GroundMap
-from .manifest import FORMAT_VERSION, Manifest
+from footfall.errors import DatasetError, RefusedError
+from footfall.schemas.clip import Clip, split_of
+from footfall.schemas.episode import FRAME_RATE_HZ, Episode, People, Walker
+from footfall.schemas.ground_map import CELL_M, Grid, GroundMap
+from footfall.schemas.manifest import FORMAT_VERSION, Manifest
 
 if TYPE_CHECKING:
-    from .summary import stats
-    from .verification import verify
-    from .writer import DatasetWriter
+    from footfall import Dataset, DatasetWriter, open_dataset, stats, verify
 
 __all__ = [
     "CELL_M",
@@ -38,10 +35,9 @@ __all__ = [
     "stats",
     "verify",
 ]
-_DEFERRED = {"stats": ".summary", "verify": ".verification", "DatasetWriter": ".writer"}
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _DEFERRED:
+    if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(_DEFERRED[name], __name__), name)
+    return getattr(import_module("footfall"), name)

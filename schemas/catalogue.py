@@ -1,6 +1,6 @@
 """clips.parquet: clips to and from one flat table."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, get_args
 
 import numpy as np
@@ -8,10 +8,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from .clip import COLUMNS, Clip, Origin
-from .episode import Episode
-from .errors import DatasetError
-from .parquet import read_parquet
+from footfall.errors import DatasetError
+from footfall.schemas.clip import COLUMNS, Clip, Origin
+from footfall.schemas.episode import Episode
+from footfall.schemas.parquet import read_parquet
+from footfall.schemas.texts import among
 
 SCHEMA = pa.schema(
     {
@@ -119,3 +120,7 @@ def _check_rows(table: pa.Table) -> None:
         raise ValueError("has a clip whose start_s is not between 0 and a finite end_s")
     if unknown := set(pc.unique(table["origin"]).to_pylist()).difference(get_args(Origin)):
         raise ValueError(f"has the unknown origin {min(unknown)!r}")
+
+
+def of_sources(catalogue: pa.Table, source_ids: Iterable[str]) -> pa.Table:
+    return catalogue.filter(among(catalogue["source_id"], source_ids))

@@ -3,17 +3,39 @@
 import hashlib
 import math
 import unicodedata
-from collections.abc import Mapping
-from dataclasses import dataclass, field, fields
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, fields, replace
 from numbers import Real
 from typing import Any, Literal, get_args
 
 import numpy as np
 
+from footfall.errors import SetupError
+
 Origin = Literal["video", "crowds", "generated", "custom"]
 type Measurement = float | str | None
 
 MAX_ID_LENGTH = 200
+EXCLUDED = "excluded"  # by the user. It follows any other reasons, so that taking it away restores the verdict.
+LOST = "lost"  # its episode was in a damaged shard
+
+SPLITS = ("train", "val", "test")
+_SPLIT_NAMES = {"training": "train", "valid": "val", "validation": "val", "testing": "test"}
+
+
+def usual_split(name: str) -> str:
+    """A split's name however it is typed: `Test`, `validation`."""
+    word = name.strip().casefold()
+    return _SPLIT_NAMES.get(word, word)
+
+
+def splits_called(name: str, present: Iterable[str]) -> set[str]:
+    """Those of the present splits that a name means. It may be `all`, or one of the usual three that is empty."""
+    present = set(present)
+    found = {each for each in present if usual_split(name) in ("all", usual_split(each))}
+    if not found and usual_split(name) not in ("all", *SPLITS):
+        raise SetupError(f"there is no split called {name!r}, only {', '.join(sorted(present))} and all")
+    return found
 
 
 def split_of(key: str) -> str:
@@ -126,3 +148,11 @@ def unchecked_clip(values: Mapping[str, Any]) -> Clip:
 
 COLUMNS = tuple(column.name for column in fields(Clip) if column.name != "measurements")
 WRITER_COLUMNS = ("shard", "frames", "tracks", "complete", "digest")
+
+
+def with_exclusion(clip: Clip, excluded: bool) -> Clip:
+    return with_reasons(clip, tuple(reason for reason in clip.reasons if reason != EXCLUDED) + (EXCLUDED,) * excluded)
+
+
+def with_reasons(clip: Clip, reasons: tuple[str, ...]) -> Clip:
+    return clip if reasons == clip.reasons else replace(clip, accepted=not reasons, reasons=reasons)

@@ -5,13 +5,17 @@ origin, facing +x. Frames count from 0 at FRAME_RATE_HZ.
 """
 
 from dataclasses import dataclass, field, fields
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .arrays import freeze_field
-from .ground_map import GroundMap
+from footfall.schemas.arrays import freeze_field
+from footfall.schemas.ground_map import GroundMap
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.axes import Axes
 
 FRAME_RATE_HZ = 10
 MAX_FRAMES = 1_000_000
@@ -53,6 +57,13 @@ class Walker:
 
     def __len__(self) -> int:
         return len(self.source_time_s)
+
+    def to_pandas(self) -> pd.DataFrame:
+        """A row for each frame."""
+        import pandas as pd
+
+        columns = {"source_time_s": self.source_time_s, "x": self.xy[:, 0], "y": self.xy[:, 1], "yaw": self.yaw}
+        return pd.DataFrame(columns).rename_axis("frame")
 
     @classmethod
     def empty(cls) -> Self:
@@ -119,6 +130,14 @@ class People:
         rows = self.frame == frame
         return type(self)(*(getattr(self, column.name)[rows] for column in fields(self)))
 
+    def to_pandas(self) -> pd.DataFrame:
+        """With the columns of people.parquet."""
+        import pandas as pd
+
+        (x, y), (vx, vy) = self.xy.T, self.velocity.T
+        columns = {"frame": self.frame, "track_id": self.track_id, "x": x, "y": y, "vx": vx, "vy": vy}
+        return pd.DataFrame(columns | {"observed": self.observed, "box": list(self.box), "rider": self.rider})
+
 
 @dataclass(frozen=True, eq=False)
 class Episode:
@@ -136,6 +155,9 @@ class Episode:
                     f"Episode {self.clip_id}: frame {frame.max()} of the {name} is past the walker's last frame, "
                     f"{self.frames - 1}"
                 )
+
+    def __repr__(self) -> str:
+        return f"<Episode {self.clip_id}: {self.frames} frames, {len(np.unique(self.people.track_id))} tracks>"
 
     @property
     def frames(self) -> int:
@@ -156,6 +178,17 @@ class Episode:
     def walkability(self, frame: int, xy: ArrayLike) -> np.ndarray:
         """The (N,) values in [0, 1] at (N, 2) world points; NaN where nothing has been seen by `frame`."""
         return self.map.walkability(frame, xy)
+
+    def plot(self, frame: int = 0, axes: Axes | None = None) -> Axes:
+        """The whole map and everybody's path, with marks where they are at `frame`. By default in a new figure."""
+        from footfall.schemas.plot import draw_map
+
+        if axes is None:
+            from matplotlib.pyplot import subplots
+
+            axes = subplots(figsize=(9, 5), layout="constrained")[1]
+        draw_map(axes, self, frame)
+        return axes
 
 
 def _are_rigid(poses: np.ndarray) -> bool:

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .arrays import freeze_field
+from footfall.schemas.arrays import freeze_field
 
 CELL_M = 0.1
 WALKABLE = 255

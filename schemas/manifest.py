@@ -3,12 +3,8 @@
 import hashlib
 import json
 import re
-from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Self
-
-from .errors import DatasetError
-from .folder import Folder
 
 FORMAT = "footfall"
 FORMAT_VERSION = 1
@@ -92,72 +88,29 @@ class Manifest:
         return _serialise(body | {"sha256": _checksum(body)})
 
 
-def read_manifest(folder: Folder) -> Manifest:
-    """The folder's manifest, or a DatasetError that says what is wrong with it."""
-    content = folder.read(MANIFEST)
-    if content is None:
-        raise folder.error(MANIFEST, "is missing, so this is not a Footfall dataset")
-    return decode_manifest(folder, content)
-
-
-def decode_manifest(folder: Folder, content: bytes) -> Manifest:
-    """The manifest in these bytes. The folder is only named in errors."""
+def parse_manifest(content: bytes) -> Manifest:
+    """Raises ValueError with the cause, or whatever a wrong type or a missing entry leads to."""
     try:
         body = json.loads(content)
     except (ValueError, RecursionError) as error:
-        raise folder.error(MANIFEST, f"is damaged, or not a Footfall dataset's: {error}") from error
+        raise ValueError(f"is damaged, or not a Footfall dataset's: {error}") from error
     if not isinstance(body, dict) or body.get("format") != FORMAT:
-        raise folder.error(MANIFEST, "does not describe a Footfall dataset")
-
-    with folder.blaming(MANIFEST, KeyError, TypeError, AttributeError, ValueError, OverflowError):
-        # The version comes first: a newer format may differ in anything else, even in how it is checksummed.
-        if body["format_version"] > FORMAT_VERSION:
-            raise ValueError(
-                f"has format version {body['format_version']}, newer than the version {FORMAT_VERSION} "
-                "that this Footfall reads; upgrade Footfall"
-            )
-        shards = {shard_id: _shard_record(shard_id, entry) for shard_id, entry in body["shards"].items()}
-        if body.pop("sha256") != _checksum(body):
-            raise ValueError("is damaged or was edited: its content does not match its checksum")
-        catalogue = None if body["catalogue"] is None else Checksum(**body["catalogue"])
-        described = body["settings"], body["models"], body["sources"]
-        if not all(isinstance(each, dict) for each in (*described, *body["sources"].values())):
-            raise ValueError("has settings, models or sources that are not records")
-        release = _release(body["release"]) if "release" in body else None
-        return Manifest(body["format_version"], *described, catalogue, shards, release)
-
-
-def read_checked(folder: Folder, name: str, checksum: Checksum) -> bytes:
-    """A file's content, if it is what the manifest says."""
-    content = folder.read(name)
-    if content is None:
-        raise folder.error(name, "is missing")
-    if Checksum.of(content) != checksum:
-        raise folder.error(name, f"is damaged: it does not match its checksum in {MANIFEST}")
-    return content
-
-
-def damaged_files(folder: Folder, shard_id: str, record: ShardRecord) -> list[DatasetError]:
-    """An error for each file of a shard that is not what the manifest says."""
-    return mismatches(folder, record.paths(shard_id))
-
-
-def mismatches(folder: Folder, files: Mapping[str, Checksum]) -> list[DatasetError]:
-    """An error for each of these files that is missing or damaged."""
-    errors = []
-    for name, checksum in files.items():
-        try:
-            read_checked(folder, name, checksum)
-        except DatasetError as error:
-            errors.append(error)
-    return errors
-
-
-def altered_manifest(folder: Folder, manifest: Manifest) -> list[DatasetError]:
-    """The manifest's own checksum covers its meaning; this covers the white space too."""
-    if folder.read(MANIFEST) == manifest.encode():
-        return []
-    return [folder.error(MANIFEST, "is damaged or was reformatted: its bytes are not those that were written")]
+        raise ValueError("does not describe a Footfall dataset")
+    # The version comes first: a newer format may differ in anything else, even in how it is checksummed.
+    if body["format_version"] > FORMAT_VERSION:
+        raise ValueError(
+            f"has format version {body['format_version']}, newer than the version {FORMAT_VERSION} "
+            "that this Footfall reads; upgrade Footfall"
+        )
+    shards = {shard_id: _shard_record(shard_id, entry) for shard_id, entry in body["shards"].items()}
+    if body.pop("sha256") != _checksum(body):
+        raise ValueError("is damaged or was edited: its content does not match its checksum")
+    catalogue = None if body["catalogue"] is None else Checksum(**body["catalogue"])
+    described = body["settings"], body["models"], body["sources"]
+    if not all(isinstance(each, dict) for each in (*described, *body["sources"].values())):
+        raise ValueError("has settings, models or sources that are not records")
+    release = _release(body["release"]) if "release" in body else None
+    return Manifest(body["format_version"], *described, catalogue, shards, release)
 
 
 def _shard_record(shard_id: str, entry: dict[str, Any]) -> ShardRecord:

@@ -11,8 +11,8 @@ from zarr.codecs import BloscCodec
 from zarr.core.buffer import Buffer, cpu
 from zarr.storage import MemoryStore
 
-from .ground_map import CELL_M, MAX_CHANGES
-from .packing import PackedEpisode
+from footfall.schemas.ground_map import CELL_M, MAX_CHANGES
+from footfall.schemas.packing import PackedEpisode
 
 _DTYPES = {"runs": "int32", "values": "uint8"}
 _LONGEST = {"runs": 2**23 + MAX_CHANGES, "values": 2**27 + MAX_CHANGES}  # a shard all but full, and one episode more

@@ -10,9 +10,9 @@ from typing import Self
 
 import numpy as np
 
-from .episode import Episode, People, Walker
-from .ground_map import MAX_SIDE_CELLS, GroundMap
-from .quaternions import quaternions_of, rotations_of
+from footfall.schemas.episode import Episode, People, Walker
+from footfall.schemas.ground_map import MAX_SIDE_CELLS, GroundMap
+from footfall.schemas.quaternions import quaternions_of, rotations_of
 
 Columns = dict[str, np.ndarray]
 

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from .clip import COLUMNS, Clip, unchecked_clip
+from footfall.schemas.clip import COLUMNS, Clip, unchecked_clip
 
 BATCH_ROWS = 1024
 

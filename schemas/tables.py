@@ -6,8 +6,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from .episode import MAX_FRAMES, MAX_PEOPLE_ROWS
-from .packing import CAMERA_COLUMNS, Columns
+from footfall.schemas.episode import MAX_FRAMES, MAX_PEOPLE_ROWS
+from footfall.schemas.packing import CAMERA_COLUMNS, Columns
 
 WALKER = "walker.parquet"
 PEOPLE = "people.parquet"

@@ -7,12 +7,13 @@ import pytest
 from filelock import FileLock
 from PIL import Image
 
-from footfall.bench.street import Street, write_video
-from footfall.workers.environment import keep_quiet
+from footfall.config.environment import keep_quiet
+from footfall.pipeline.rendered.street import Street, write_video
 
 pytest_plugins = ["tests.ray_cluster", "tests.s3_server"]
 
 keep_quiet()
+os.environ |= {"RAY_ENABLE_AUTO_CONNECT": "0", "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}  # for the tests' own clusters
 PILLOW_OPEN = Image.open
 
 

@@ -9,10 +9,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from rich.filesize import decimal
 
-from ..pipeline.downloads import Remote
-from ..pipeline.settings import Settings
-from ..pipeline.sources import Video
-from ..schemas import FRAME_RATE_HZ
+from footfall.pipeline.settings import Settings
+from footfall.pipeline.sources.downloads import Remote
+from footfall.pipeline.sources.videos import Video
+from footfall.schemas import FRAME_RATE_HZ
 
 # For each second of video, if all of it is kept. The first is measured, and the second is a goal.
 WORKER_SECONDS = {"light": 2.0, "paper": 1.35}

@@ -7,14 +7,17 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from rich.console import Console
 
-from ..pipeline.gathering import Gathering
-from ..pipeline.ledger import Ledger, of_sources, recorded_videos, unfinished
-from ..pipeline.recipe import recipe_of
-from ..pipeline.sources import SourceError, Video
-from ..schemas import Dataset, DatasetWriter
-from .environment import keep_quiet
-from .estimate import Estimate, estimate
-from .job import Job
+from footfall.errors import SourceError
+from footfall.pipeline.ledger import Ledger, recorded_videos, unfinished
+from footfall.pipeline.recipe import recipe_of
+from footfall.pipeline.reconciling import reconcile
+from footfall.pipeline.sources.gathering import Gathering
+from footfall.pipeline.sources.videos import Video
+from footfall.schemas.catalogue import of_sources
+from footfall.storage.dataset import Dataset
+from footfall.storage.writing.writer import DatasetWriter
+from footfall.workers.estimate import Estimate, estimate
+from footfall.workers.job import Job
 
 
 @dataclass(frozen=True)
@@ -26,21 +29,22 @@ class Report:
 
 def ingest(job: Job, console: Console) -> Report:
     """Ray starts only if there is work to do. Whatever has finished is committed, however the run ends."""
-    keep_quiet(local=job.placement.address is None)
     with DatasetWriter(job.dataset) as writer:
         ledger = Ledger(writer, job.settings)
         sources = Gathering(job.sources, ledger.known, job.downloading)
-        if changes := ledger.adopt_settings(sources.videos):
+        with console.status("Downloading") if sources.remotes else nullcontext():
+            sources.download()
+        gone = reconcile(ledger, sources, job.replace, job.unlisted)
+        if changes := ledger.adopt_settings(sources.videos, gone):
             console.print(f"Settings changed: {changes}")
         ledger.record(sources.videos.values())
-        with console.status("Downloading") if sources.remotes else nullcontext():
-            uncut = [video.source_id for video in ledger.uncut(sources.videos)]
-            waiting = ledger.waiting(sources.videos, job.until, job.keep_rejected)
-            sources.download(needed=uncut + pc.unique(waiting["source_id"]).to_pylist())
+        uncut = [video.source_id for video in ledger.uncut(sources.videos)]
+        waiting = ledger.waiting(sources.videos, job.until, job.keep_rejected)
+        sources.download(needed=uncut + pc.unique(waiting["source_id"]).to_pylist())
         ledger.record(sources.videos.values())
 
         if job.until != "probe" and (ledger.uncut(sources.videos) or len(waiting)):
-            from .run import Run
+            from footfall.workers.run import Run
 
             Run(replace(job, dataset=writer.path), ledger, sources, console).go()
     return Report(list(sources.videos.values()), of_sources(writer.catalogue, sources.videos), sources.failures)

@@ -2,38 +2,42 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
-from ..perception.encoding import Encoding
-from ..pipeline.downloads import Downloading
-from ..pipeline.settings import Settings, Stage
-
-
-class ResourceError(Exception):
-    """The workers that were asked for can never start."""
+from footfall.config.settings import Config
+from footfall.config.values import Amount, Count, Positive, Share
+from footfall.perception.encoding import Encoding
+from footfall.pipeline.settings import Settings, Stage
+from footfall.pipeline.sources.downloads import Downloading
 
 
 @dataclass(frozen=True)
-class Placement:
-    workers: int | None = None
+class Placement(Config):
+    workers: Count | None = None
     """How many clips to work on at once. By default, as many as the machines that are up can hold."""
     address: str | None = None
     """A Ray cluster to join, from one of its nodes. By default a private one starts on this machine."""
-    cpus_per_worker: float = 1.0
+    cpus_per_worker: Positive = 1.0
     """Cores for each worker."""
-    gpus_per_worker: float | None = None
+    gpus_per_worker: Share | None = None
     """GPUs for each worker. By default one for Depth Anything 3, and otherwise a share of any that there are."""
     accelerator_type: str | None = None
     """Use only GPUs of this type, by Ray's name for it, such as A100."""
-    node_wait_s: float = 15.0
+    node_wait_s: Amount = 15.0
     """How long to wait when no node can hold a worker and none is being started."""
-    patience_s: float = 1800.0
+    patience_s: Positive = 1800.0
     """A clip that takes longer than this has hung."""
 
 
 def stage_processor(dataset: str, settings: Settings, threads: int, features: Encoding | None = None) -> Any:
-    from ..pipeline.processor import Processor  # only workers need the stages' libraries
+    """In a worker, which alone needs the stages' libraries."""
+    import cv2
+    from threadpoolctl import threadpool_limits
 
+    from footfall.pipeline.processor import Processor
+
+    cv2.setNumThreads(threads)
+    threadpool_limits(1, "blas")  # its sums would depend on the number of threads
     return Processor(dataset, settings, threads, features)
 
 
@@ -47,3 +51,5 @@ class Job:
     placement: Placement = field(default_factory=Placement)
     downloading: Downloading = field(default_factory=Downloading)
     processor: Callable[[str, Settings, int], Any] = stage_processor  # each worker calls it once
+    replace: bool = False
+    unlisted: Literal["stop", "keep", "remove"] = "stop"

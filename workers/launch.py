@@ -7,17 +7,20 @@ import signal
 import sys
 import threading
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 from unittest import mock
 
 import ray
+from ray._private import auto_init_hook, ray_constants
 from ray._private.node import Node
+from ray._raylet import AuthenticationTokenLoader  # type: ignore[attr-defined]
+from ray.exceptions import RayError
 from ray.job_config import JobConfig
 
-from .environment import NO_REPORTS
-from .job import ResourceError
+from footfall.config.environment import NO_REPORTS
+from footfall.errors import SetupError, WorkerError
 
 OBJECT_STORE_BYTES = 2**28  # only episodes pass through it
 # Otherwise glibc gives the networks' buffers back after each frame, and faulting them in again takes 7% of the time.
@@ -43,30 +46,69 @@ def without_api_server() -> AbstractContextManager[object]:
 
 
 @contextmanager
-def running_ray(address: str | None) -> Iterator[None]:
-    quietly: dict[str, Any] = {"logging_level": logging.ERROR, "log_to_driver": False, "job_config": _DriversPath()}
+def running_ray(address: str | None) -> Iterator[str | None]:
+    """Gives the address of the cluster, or None for a private Ray. The user's own session is used, and left."""
+    if ray.is_initialized():
+        with _as_worker_error():
+            yield address or "auto"
+        return
     if address == "local":  # Ray's word for starting one in its own way, which probes cloud addresses
-        raise ResourceError("For a Ray on this machine, leave out --address.")
+        raise SetupError("For a Ray on this machine, leave out --address.")
+    on_terminate = signal.getsignal(signal.SIGTERM)
+    with ExitStack() as session:
+        # Or a late call would start a default Ray, and under `uv run` Ray would copy the current folder and install it.
+        session.enter_context(mock.patch.object(auto_init_hook, "enable_auto_connect", False))
+        session.enter_context(mock.patch.object(ray_constants, "RAY_ENABLE_UV_RUN_RUNTIME_ENV", False))
+        if not address:
+            session.enter_context(_private())
+        session.callback(ray.shutdown)
+        _start(address)
+        if threading.current_thread() is threading.main_thread() and on_terminate is not None:
+            signal.signal(
+                signal.SIGTERM, on_terminate
+            )  # Ray's own handler prints a stack, and leaves its agents running
+        with _as_worker_error():
+            yield address
+
+
+def _start(address: str | None) -> None:
+    quietly: dict[str, Any] = {"logging_level": logging.ERROR, "log_to_driver": False, "job_config": _DriversPath()}
     allocator = {name: str(size) for name, size in KEEP_FREED_MEMORY.items()}
     if address:
         try:
             ray.init(address, runtime_env={"env_vars": NO_REPORTS | allocator}, **quietly)
         except ConnectionError as error:
-            raise ResourceError(f"No Ray cluster answers at {address}: {error}") from error
-    else:
-        # Without a token in the environment, Ray would write one into the user's home.
-        os.environ.setdefault("RAY_AUTH_TOKEN", secrets.token_hex(32))
-        # Nothing scales a private Ray and nobody follows its logs, and each of those watchers takes half a second.
-        with (
-            mock.patch.dict(os.environ, allocator),
-            without_api_server(),
-            mock.patch.multiple(Node, start_monitor=mock.DEFAULT, start_log_monitor=mock.DEFAULT),
-        ):
-            ray.init("local", include_dashboard=False, object_store_memory=OBJECT_STORE_BYTES, **quietly)
+            raise SetupError(f"No Ray cluster answers at {address}: {error}") from error
+        return
+    # Nothing scales a private Ray and nobody follows its logs, and each of those watchers takes half a second.
+    with (
+        mock.patch.dict(os.environ, NO_REPORTS | allocator),
+        without_api_server(),
+        mock.patch.multiple(Node, start_monitor=mock.DEFAULT, start_log_monitor=mock.DEFAULT),
+    ):
+        ray.init("local", include_dashboard=False, object_store_memory=OBJECT_STORE_BYTES, **quietly)
+
+
+@contextmanager
+def _private() -> Iterator[None]:
+    """On loopback alone, and with a token of its own, which Ray would otherwise write into the user's home."""
+    token = os.environ.get("RAY_AUTH_TOKEN") or secrets.token_hex(32)
+    forget_token = AuthenticationTokenLoader.instance().reset_cache
+    with (
+        mock.patch.dict(os.environ, RAY_AUTH_TOKEN=token, RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0"),  # Linux reads it too
+        mock.patch.object(ray_constants, "ENABLE_RAY_CLUSTER", False),
+    ):
+        forget_token()
+        try:
+            yield
+        finally:
+            forget_token()
+
+
+@contextmanager
+def _as_worker_error() -> Iterator[None]:
     try:
-        if threading.current_thread() is threading.main_thread():
-            # Schedulers end a job with SIGTERM. Ray's own handler prints a stack, and leaves its agents running.
-            signal.signal(signal.SIGTERM, signal.default_int_handler)
         yield
-    finally:
-        ray.shutdown()
+    except RayError as error:
+        cause = [line for line in str(error).splitlines() if line.strip()][-1].strip()
+        raise WorkerError(f"a worker could not start, or was lost: {cause}") from error

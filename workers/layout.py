@@ -8,7 +8,8 @@ import ray
 from ray.autoscaler.v2.sdk import get_cluster_status
 from ray.util import placement_group, remove_placement_group
 
-from .job import Job, ResourceError
+from footfall.errors import SetupError
+from footfall.workers.job import Job
 
 WORKER_BYTES = 3 * 2**30
 FEW_CLIPS_EACH = 10
@@ -41,7 +42,7 @@ def lay_out(job: Job, clips: int) -> Layout:
     asked, nodes = job.placement, live_nodes()
     gpus = asked.gpus_per_worker
     if gpus is None:
-        dense = job.settings.resolved().back_ends.geometry_model != "corners"  # it sizes its work to a whole GPU
+        dense = job.settings.back_ends.geometry_model != "corners"  # it sizes its work to a whole GPU
         share = 1 if dense else 1 / LIGHT_WORKERS_PER_GPU
         gpus = share if asked.accelerator_type or any("GPU" in node for node in nodes) else 0
     one = Layout(1, asked.cpus_per_worker, gpus, asked.accelerator_type, 1)
@@ -73,7 +74,7 @@ class NodeWatch:
             most = {name: max(node.get(name, 0) for node in nodes) for name in needs}
             missing = [f"{name} (the most on one is {most[name]:g})" for name in needs if most[name] < needs[name]]
             wanted = ", ".join(name if ":" in name else f"{amount:g} {name}" for name, amount in needs.items())
-            raise ResourceError(
+            raise SetupError(
                 f"A worker needs {wanted}. No node has enough {' or '.join(missing) or 'of them all together'}, "
                 f"and none is being started."
             )
@@ -92,7 +93,7 @@ def await_room(count: int, what: str, needs: dict[str, float], wait_s: float) ->
                     ray.available_resources(),
                 )
                 there = " and ".join(f"{free.get(name, 0):g} {name}" for name in needs)
-                raise ResourceError(
+                raise SetupError(
                     f"{count} {what} need {each} each. Only {there} are free, and no node is being started."
                 )
     finally:

@@ -17,10 +17,11 @@ from typing import Any
 import ray
 from ray.exceptions import RayError, RayTaskError
 
-from ..pipeline.cache import CacheError
-from .driver_files import mount
-from .job import Job
-from .layout import Layout, NodeWatch
+from footfall.config.environment import keep_quiet
+from footfall.pipeline.cache import CacheError
+from footfall.workers.driver_files import mount
+from footfall.workers.job import Job
+from footfall.workers.layout import Layout, NodeWatch
 
 TRIES = 3
 STORAGE_PAUSE_S = 3.0
@@ -37,6 +38,7 @@ class Task:
 
 class Worker:
     def __init__(self, job: Job, threads: int, file_server: Any) -> None:
+        keep_quiet()
         gc.set_threshold(OBJECTS_PER_COLLECTION)
         mount(file_server)
         self._processor = job.processor(job.dataset, job.settings, threads)
@@ -64,6 +66,11 @@ class Pool:
         actor = ray.remote(Worker).options(max_restarts=-1, **needs)
         self._actors: list[Any] = [actor.remote(job, layout.threads, file_server) for _ in range(layout.workers)]
         self._watch = NodeWatch(layout, job)
+
+    def close(self) -> None:
+        """The session may go on without them."""
+        for actor in self._actors:
+            ray.kill(actor)
 
     def map(self, tasks: Iterable[Task], count: int, prepare: bool = False) -> Generator[tuple[Task, Any]]:
         """Each of `count` tasks with its result, or the exception that ended it, as they finish.

@@ -11,21 +11,21 @@ import pyarrow as pa
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
-from ..pipeline.cache import CacheError
-from ..pipeline.clips import Edits, sections
-from ..pipeline.gathering import Gathering
-from ..pipeline.ledger import Ledger
-from ..pipeline.recipe import fetch_weights
-from ..pipeline.settings import comes_after
-from ..pipeline.sources import SourceError, Video
-from ..schemas import DatasetError
-from ..schemas.rows import Rows
-from .driver_files import serve_files, through_driver
-from .estimate import estimate
-from .job import Job
-from .launch import running_ray
-from .layout import lay_out
-from .pool import Pool, Task
+from footfall.errors import DatasetError, SourceError
+from footfall.pipeline.cache import CacheError
+from footfall.pipeline.clips import Edits, sections
+from footfall.pipeline.ledger import Ledger
+from footfall.pipeline.recipe import fetch_weights
+from footfall.pipeline.settings import comes_after
+from footfall.pipeline.sources.gathering import Gathering
+from footfall.pipeline.sources.videos import Video
+from footfall.schemas.rows import Rows
+from footfall.workers.driver_files import serve_files, through_driver
+from footfall.workers.estimate import estimate
+from footfall.workers.job import Job
+from footfall.workers.launch import running_ray
+from footfall.workers.layout import lay_out
+from footfall.workers.pool import Pool, Task
 
 
 class Run:
@@ -37,14 +37,16 @@ class Run:
         if comes_after(job.until, "motion"):
             fetch_weights(job.settings)
         work = estimate(job.settings, self._ledger.uncut(self._sources.videos), self._waiting())
-        with running_ray(job.placement.address):
+        with running_ray(job.placement.address) as address:
+            self._job = job = replace(job, placement=replace(job.placement, address=address))
             layout = lay_out(job, work.clips)
             self._console.print(work.describe(layout.workers))
             locations = [video.location for video in self._sources.videos.values()]
             server = serve_files(locations, job.dataset) if job.placement.address else None
             self._pool = Pool(replace(job, sources=(), dataset=self._reachable(job.dataset)), layout, server)
-            self._cut()
-            self._process(prepare=layout.gpus > 0)
+            with closing(self._pool):
+                self._cut()
+                self._process(prepare=layout.gpus > 0)
 
     def _cut(self) -> None:
         uncut = self._ledger.uncut(self._sources.videos)

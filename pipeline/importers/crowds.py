@@ -1,47 +1,25 @@
 """Adding a crowd recording to a dataset, once."""
 
 import hashlib
-import math
 import os
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
-from ...schemas import FRAME_RATE_HZ, Clip, DatasetWriter, split_of
-from ...schemas.rows import Rows
-from ..ledger import of_sources
-from ..sources import SourceError
-from .episodes import FRAMES, LEAST_REACH_M, Recording, reach_m
-from .sightings import Sightings, read_sightings
-from .tracks import Track, check_pace, resample
-from .walls import Walls, read_walls
+from footfall.errors import SourceError
+from footfall.pipeline.importers.episodes import FRAMES, LEAST_REACH_M, Recording, reach_m
+from footfall.pipeline.importers.options import Options
+from footfall.pipeline.importers.sightings import Sightings, read_sightings
+from footfall.pipeline.importers.tracks import Track, check_pace, resample
+from footfall.pipeline.importers.walls import Walls, read_walls
+from footfall.schemas import FRAME_RATE_HZ, Clip, split_of
+from footfall.schemas.catalogue import of_sources
+from footfall.schemas.clip import usual_split
+from footfall.schemas.rows import Rows
+from footfall.storage.writing.writer import DatasetWriter
 
 USUAL_FPS = 25.0
 WALL_SUFFIXES = (".map.png", ".H.txt")
-
-
-@dataclass(frozen=True)
-class Options:
-    fps: float | None = None
-    """Frame numbers a second. By default 25, or the rate at which the dataset already holds the recording."""
-    split: str | None = None
-    """The split of every episode. By default a recording keeps its split, and a new one gets that of its hash."""
-    map: str | None = None
-    """A picture of the walls, white on black. By default NAME.map.png beside NAME.txt, if it is there."""
-    homography: str | None = None
-    """A 3 x 3 matrix from the picture's (row, column, 1) to metres. By default NAME.H.txt."""
-    licence: str | None = None
-    """The recordings' licence, for the catalogue."""
-    any_pace: bool = False
-    """Accept a recording whose people really do run or crawl."""
-    replace: bool = False
-    """Replace a recording that the dataset holds at another frame rate, or with other walls."""
-
-    def __post_init__(self) -> None:
-        if self.fps is not None and not 0 < self.fps < math.inf:
-            raise ValueError(f"--fps must be a number above 0, not {self.fps:g}")
-        if self.split is not None and self.split.strip() in ("", "all"):
-            raise ValueError(f"--split must be a name such as train, val or test, not {self.split!r}")
 
 
 @dataclass(frozen=True)
@@ -83,7 +61,16 @@ def import_recording(writer: DatasetWriter, location: str, options: Options) -> 
     sightings = read_sightings(location)
     source_id = sightings.source_id
     known = Source(**writer.manifest.sources[source_id]) if source_id in writer.manifest.sources else None
-    source = known or Source(os.fsencode(location).decode(errors="replace"), USUAL_FPS, split_of(source_id))
+    name, held = os.fsencode(location).decode(errors="replace"), writer.manifest.sources
+    earlier = [
+        key
+        for key in held
+        if key != source_id and (held[key].get("origin"), held[key].get("location")) == ("crowds", name)
+    ]
+    if earlier and not known and not options.replace:
+        cause = "the dataset holds other rows from this path. If this is that recording, edited, pass --replace"
+        raise SourceError(location, f"{cause}. If it is a new one, give it a name of its own")
+    source = known or (Source(**held[earlier[0]]) if earlier else Source(name, USUAL_FPS, split_of(source_id)))
     fps = float(options.fps or source.fps)
     if not options.any_pace and not (known and known.fps == fps):
         check_pace(sightings, fps)
@@ -93,29 +80,35 @@ def import_recording(writer: DatasetWriter, location: str, options: Options) -> 
         raise SourceError(location, f"{cause}; the columns must be frame, id, x, y, in metres")
 
     walls = recording.walls.digest if recording.walls else None
-    source = Source(source.location, fps, options.split or source.split, options.licence or source.licence, walls)
+    source = Source(
+        source.location, fps, usual_split(options.split or source.split), options.licence or source.licence, walls
+    )
     if known and known.recipe != source.recipe and not options.replace:
-        held = "with other walls" if known.walls else "without walls"
-        held = f"at {known.fps:g} frames a second, not {fps:g}" if known.fps != fps else held
-        raise SourceError(location, f"the dataset holds this recording {held}; pass --replace to import it anew")
-    new = _store(writer, source_id, source, recording)
+        how = "with other walls" if known.walls else "without walls"
+        how = f"at {known.fps:g} frames a second, not {fps:g}" if known.fps != fps else how
+        raise SourceError(location, f"the dataset holds this recording {how}; pass --replace to import it anew")
+    writer.repair([source_id, *earlier])
+    new = _store(writer, source_id, source, recording, earlier if options.replace else [])
     return Imported(location, source, len({track.person for track in recording.tracks}), len(recording.walkers), new)
 
 
-def _store(writer: DatasetWriter, source_id: str, source: Source, recording: Recording) -> int:
+def _store(writer: DatasetWriter, source_id: str, source: Source, recording: Recording, replaced: list[str]) -> int:
     """Returns how many episodes are new. Old rows change first, so that no commit on the way mixes splits or rates."""
     with writer.together():
+        for key in replaced:
+            writer.remove_source(key)
         writer.describe(sources={source_id: asdict(source)})
         for clip in Rows(of_sources(writer.catalogue, [source_id])).values():
             if clip.recipe == source.recipe:
                 writer.update(replace(clip, split=source.split, licence=source.licence))
             else:
                 writer.remove(clip.clip_id)
-    before = len(writer.clips)
+    new = 0
     for walker in recording.walkers:
-        if (clip := _clip_of(walker, source_id, source)).clip_id not in writer.clips:
-            writer.add(clip, recording.episode(clip.clip_id, walker))
-    return len(writer.clips) - before
+        if writer.lacks((clip := _clip_of(walker, source_id, source)).clip_id):
+            writer.restore(clip, recording.episode(clip.clip_id, walker))
+            new += 1
+    return new
 
 
 def _clip_of(walker: Track, source_id: str, source: Source) -> Clip:
@@ -146,5 +139,5 @@ def _walls(sightings: Sightings, options: Options) -> Walls | None:
     """A homography that merely lies beside the recording asks for nothing."""
     picture, homography = _companions(sightings.location)
     if options.map or options.homography or Path(picture).exists():
-        return read_walls(options.map or picture, options.homography or homography, sightings.xy)
+        return read_walls(os.fspath(options.map or picture), os.fspath(options.homography or homography), sightings.xy)
     return None

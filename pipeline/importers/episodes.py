@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from ...schemas import FRAME_RATE_HZ, Episode, GroundMap, People, Walker
-from ...state.poses import turn_about_z
-from .tracks import Track
-from .walls import Walls
+from footfall.pipeline.importers.tracks import Track
+from footfall.pipeline.importers.walls import Walls
+from footfall.schemas import FRAME_RATE_HZ, Episode, GroundMap, People, Walker
+from footfall.state.poses import turn_about_z
 
 FRAMES = 20 * FRAME_RATE_HZ
 START_FRAME = 2 * FRAME_RATE_HZ  # where evaluation begins

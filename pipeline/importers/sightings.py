@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..sources import SourceError
-from .tables import Table, read_table
+from footfall.errors import SourceError
+from footfall.pipeline.importers.tables import Table, read_table
 
 MAX_EXTENT_M = 300.0
 MAX_COORDINATE_M = 2e7  # room for any map projection

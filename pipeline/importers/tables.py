@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ..sources import SourceError
+from footfall.errors import SourceError
 
 MAX_FILE_BYTES = 32 * 2**20
 MAX_LINE_LENGTH = 2000

@@ -5,9 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
-from ...schemas import FRAME_RATE_HZ
-from ..sources import SourceError
-from .sightings import Sightings
+from footfall.errors import SourceError
+from footfall.pipeline.importers.sightings import Sightings
+from footfall.schemas import FRAME_RATE_HZ
 
 LONGEST_GAP_S = 3.0
 JUMP_M_S, JUMP_M = 10.0, 1.0  # a step beyond both is an id given to somebody else

@@ -7,9 +7,9 @@ from io import BytesIO
 import numpy as np
 from PIL import Image
 
-from ...schemas import CELL_M, Grid, GroundMap
-from ..sources import SourceError
-from .tables import read_small_file, read_table
+from footfall.errors import SourceError
+from footfall.pipeline.importers.tables import read_small_file, read_table
+from footfall.schemas import CELL_M, Grid, GroundMap
 
 MAX_PIXELS = 4096**2
 MARGIN_M = 10.0  # mapped around the people: as far as a robot among them sees

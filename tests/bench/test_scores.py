@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
-from footfall.bench.scores import Labels, align, idf1, match
+from footfall.pipeline.rendered.measures import Labels, align, idf1, match
 from footfall.schemas import Episode, People, Walker
 
 

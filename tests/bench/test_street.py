@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import pdist
 
-from footfall.bench.street import Street, write_video
-from footfall.bench.street.rays import hit
-from footfall.bench.street.solids import BALL, BOX, CONE, Part, pack
+from footfall.pipeline.rendered.street import Street, write_video
+from footfall.pipeline.rendered.street.rays import hit
+from footfall.pipeline.rendered.street.solids import BALL, BOX, CONE, Part, pack
 
 SIZE = (320, 180)
 

@@ -10,9 +10,10 @@ import shapely
 
 from footfall.bench.transfer.scenarios import Person, draw_scenario
 from footfall.bench.transfer.streets import Street
-from footfall.bench.transfer.trials import play, policy_for
+from footfall.bench.transfer.trials import play
 from footfall.bench.transfer.world import Options, World
 from footfall.cli import main
+from footfall.policy.loading import policy_for_robot
 from footfall.robot.settings import NavigatorSettings
 
 ROBOT = NavigatorSettings(background=False, max_speed_mps=1.3)
@@ -64,7 +65,7 @@ def test_people_walk_round_a_robot_that_stands_in_their_way():
 
 def test_each_outcome_is_told_apart(monkeypatch):
     monkeypatch.setattr("footfall.bench.transfer.world.LIMIT_S", 5.0)
-    straight, walled = policy_for("straight", ROBOT), staged(blocks=[shapely.box(2, -1, 3, 1)])
+    straight, walled = policy_for_robot("straight", ROBOT)[0], staged(blocks=[shapely.box(2, -1, 3, 1)])
     arrived = play(straight, ROBOT, staged())
     assert arrived["outcome"] == "success" and 4 <= arrived["path_m"] <= 4.13
     assert play(straight, UNGUARDED, walled)["outcome"] == "static_collision"

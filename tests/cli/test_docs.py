@@ -7,9 +7,10 @@ from contextlib import suppress
 from pathlib import Path
 
 import pytest
-import tyro
 
-from footfall.cli import COMMANDS, main
+from footfall.cli import main
+from footfall.cli.commands import COMMANDS
+from footfall.config.calls import Call
 from footfall.schemas import Clip, DatasetWriter, open_dataset
 
 from ..report.samples import PASSING
@@ -17,6 +18,7 @@ from ..sim.made_up import episode
 
 ROOT = Path(__file__).parents[2]
 PAGES = {path: path.read_text() for path in sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])}
+OWN_CODE = ("gates", "people_model", "rewards")
 SLOW = re.compile(r"://|--policies|bench")  # these need a server, a network or minutes
 
 
@@ -45,11 +47,11 @@ class ParsedError(Exception):
 
 @pytest.fixture
 def only_parse(monkeypatch):
-    def parse_and_stop(*arguments, parse=tyro.cli, **options):
-        parse(*arguments, **options)
+    def read_and_stop(call, given, keywords=Call.keywords):
+        keywords(call, {name: value for name, value in given.items() if name not in ("config", *OWN_CODE)})
         raise ParsedError
 
-    monkeypatch.setattr(tyro, "cli", parse_and_stop)
+    monkeypatch.setattr(Call, "keywords", read_and_stop)
 
 
 def test_every_command_parses(only_parse):
@@ -65,7 +67,7 @@ def test_every_flag_that_is_mentioned_with_its_command_exists(capsys):
     mentions = re.findall(r"`footfall ((?:wm |bench |export )?[a-z][a-z-]+)([^`]*)`", "".join(PAGES.values()))
     assert len(mentions) > 20
     for command in {command for command, _ in mentions}:
-        assert command.split()[0] in COMMANDS
+        assert command.split()[0] in {name.split()[0] for name in COMMANDS}
         with suppress(SystemExit):
             main([*command.split(), "--help"])
         offered = "".join(capsys.readouterr())

@@ -4,10 +4,10 @@ from types import SimpleNamespace
 
 import pytest
 
-from footfall.bench import paper_sample
-from footfall.bench.paper_truth import Truth
 from footfall.cli import main
-from footfall.pipeline import networks
+from footfall.pipeline.rendered import sample as paper_sample
+from footfall.pipeline.rendered.truth import Truth
+from footfall.pipeline.steps import networks
 
 
 @pytest.fixture(scope="module")

@@ -12,7 +12,7 @@ import pytest
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-from footfall.cli.extras import EXTRAS
+from footfall.config.extras import EXTRAS
 
 ROOT = Path(__file__).parents[2]
 PYPROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())
@@ -40,9 +40,8 @@ def installed_with(*extras):
 
 def link_install(folder, *extras):
     """A site-packages of links to just those."""
-    (folder / "footfall").mkdir(parents=True)
-    for package in PYPROJECT["tool"]["setuptools"]["package-dir"].values():
-        (folder / "footfall" / package).symlink_to(ROOT / package)
+    folder.mkdir()
+    (folder / "footfall").symlink_to(ROOT / "footfall")
     for each in map(distribution, installed_with(*extras)):
         for top in {file.parts[0] for file in each.files} - {"..", *os.listdir(folder)}:  # noqa: PTH208
             (folder / top).symlink_to(each.locate_file(top))
@@ -76,11 +75,9 @@ def test_each_extra_brings_the_modules_that_it_is_recommended_for():
         assert [module for module in modules if not added & set(map(canonicalize_name, providers[module]))] == []
 
 
-def test_every_folder_of_code_is_in_the_wheel():
-    tops = PYPROJECT["tool"]["setuptools"]["package-dir"].values()
-    folders = {file.parent.relative_to(ROOT) for top in tops for file in (ROOT / top).rglob("*.py")}
-    listed = PYPROJECT["tool"]["setuptools"]["packages"]
-    assert {".".join(("footfall", *folder.parts)) for folder in folders} == set(listed)
+def test_every_folder_of_code_is_a_package_and_so_in_the_wheel():
+    folders = {file.parent for file in (ROOT / "footfall").rglob("*.py", recurse_symlinks=True)}
+    assert len(folders) > 40 and [folder for folder in folders if not (folder / "__init__.py").exists()] == []
 
 
 def test_datasets_and_the_simulator_need_no_extra(base):

@@ -13,13 +13,11 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from footfall import judge
 from footfall.cli import main
-from footfall.cli.config import parse_configured
-from footfall.cli.ingest import Judge
-from footfall.cli.terminal import UsageError
-from footfall.pipeline.links import public_url
-from footfall.pipeline.lists import read_list
-from footfall.pipeline.sources import SourceError
+from footfall.errors import SetupError, SourceError
+from footfall.pipeline.sources.links import public_url
+from footfall.pipeline.sources.lists import read_list
 from footfall.publish.privacy import public_place
 
 from ..pipeline import films
@@ -72,9 +70,9 @@ def test_config_files(tmp_path):
     for mutant in mutants(b"max_slope_deg: 8.5\nexclude: &a [a.mp4, 'b c']\ninclude: *a\n", 60):
         (tmp_path / "settings.yaml").write_bytes(mutant)
         try:
-            parse_configured(Judge, "judge", ["walks", "--config", str(tmp_path / "settings.yaml")])
+            judge.call.keywords({"config": tmp_path / "settings.yaml"})
             outcomes["read"] += 1
-        except UsageError, SystemExit:
+        except SetupError, SystemExit:
             outcomes["refused"] += 1
     assert len(outcomes) == 2
 

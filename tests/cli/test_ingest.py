@@ -12,12 +12,12 @@ import cv2
 import numpy as np
 import pytest
 
-from footfall.bench.rendered import score_consistency, score_street
 from footfall.perception.encoding import Encoding
-from footfall.pipeline.features import features_of
+from footfall.pipeline.rendered.scoring import score_consistency, score_street
+from footfall.pipeline.steps.features import features_of
 from footfall.schemas import DatasetWriter, open_dataset
 
-from .examples import with_example
+from .examples import save_example
 
 EIGHT = ("--clip-seconds", "8")
 
@@ -192,15 +192,19 @@ def test_judging_again_needs_no_video_and_can_be_undone(footfall, walk, dataset)
     assert json.loads(footfall("stats", dataset, "--json").stdout)["kept"] == 1
 
 
-def test_a_gate_is_one_file_and_can_be_applied_to_clips_that_are_already_made(footfall, walk, dataset, tmp_path):
-    environment, before = with_example(tmp_path, "too_dark"), cached(dataset)
-    assert "1 to finish" in footfall("judge", dataset, "--min-brightness", "250", env=environment).stdout
+def test_a_users_gate_reaches_the_workers_and_is_measured_again_when_it_changes(footfall, walk, dataset, tmp_path):
+    before, command = cached(dataset), ("ingest", walk, "--out", dataset, *EIGHT)
+    brightness = []
+    for change in (("", ""), ("rgb.mean()", "rgb.mean() / 2")):
+        save_example(tmp_path, "my_gates.py", change)
+        done = footfall(*command, "--gates", "my_gates:too_dark", "--min-brightness", "250", cwd=tmp_path)
+        brightness.append(float(re.search(r"too_dark \(brightness ([\d.]+) < 250\)", done.stdout)[1]))
 
-    done = footfall("ingest", walk, "--out", dataset, *EIGHT, env=environment)
-
-    brightness = float(re.search(r"too_dark \(brightness ([\d.]+) < 250\)", done.stdout)[1])
-    assert brightness == pytest.approx(cv2.VideoCapture(str(walk)).read()[1].mean(), rel=0.15)
+    assert brightness[0] == pytest.approx(cv2.VideoCapture(str(walk)).read()[1].mean(), rel=0.15)
+    assert brightness[1] == pytest.approx(brightness[0] / 2, rel=0.02)
     assert {path.parts[0] for path, _ in cached(dataset).items() - before.items()} == {"seconds"}
+    assert "too_dark" not in footfall("judge", dataset, "--min-brightness", "1").stdout, "this needs no code"
+    assert "--gates my_gates:too_dark" in footfall(*command, status=2).stderr
 
 
 def test_a_list_gives_its_labels_to_clips_that_are_already_made(footfall, walk, dataset, tmp_path):

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from footfall.bench.labelled import score_sunnyday
-from footfall.bench.rendered import score_consistency
+from footfall.bench.ingest.labelled import score_sunnyday
+from footfall.pipeline.rendered.scoring import score_consistency
 from footfall.schemas import open_dataset
 
 

@@ -10,7 +10,8 @@ import pytest
 import zarr
 
 from footfall.cli import main
-from footfall.schemas import Clip, DatasetWriter, catalogue, open_dataset, repacking, verify
+from footfall.schemas import Clip, DatasetWriter, catalogue, open_dataset, verify
+from footfall.storage.writing import repacking
 
 from ..report.samples import PASSING, write_filmed, write_video
 from ..schemas.samples import reseal

@@ -11,10 +11,10 @@ import torch
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from footfall.cli import main
-from footfall.policy.engine import PlainEngine
 from footfall.policy.recipe import recipe_of
-from footfall.policy.run import Run
-from footfall.sim.judge import REWARD_TERMS
+from footfall.policy.training.engine import PlainEngine
+from footfall.policy.training.run import RunFolder
+from footfall.sim.core.judge import REWARD_TERMS
 
 from ..sim.made_up import random_episode, write
 
@@ -65,10 +65,10 @@ def test_a_run_records_its_settings_its_curves_and_the_policy_that_validated_bes
 def test_an_interrupted_run_ends_bit_for_bit_as_an_undisturbed_one(trained, dataset, tmp_path, monkeypatch):
     command, update, calls = ["train", dataset, "--out", str(tmp_path), *PLAIN], PlainEngine.update, iter(range(99))
 
-    def interrupted(engine, lesson):
+    def interrupted(engine, current):
         if next(calls) == 4:
             raise KeyboardInterrupt
-        return update(engine, lesson)
+        return update(engine, current)
 
     monkeypatch.setattr(PlainEngine, "update", interrupted)
     assert main(command) == 130
@@ -146,7 +146,7 @@ def test_bad_usage_names_its_cause_and_changes_nothing(trained, dataset, capsys,
 def test_a_folder_that_holds_something_else_or_is_in_use_is_refused(dataset, tmp_path, capsys):
     assert main(["train", dataset, "--out", dataset, *PLAIN]) == 2
     assert "is not a run" in capsys.readouterr().err
-    with Run(tmp_path, recipe_of("compact"), []).claimed():
+    with RunFolder(tmp_path, recipe_of("compact"), []).claimed():
         assert main(["train", dataset, "--out", str(tmp_path), "--without-ray"]) == 2
     assert "another training" in capsys.readouterr().err
 
@@ -190,10 +190,10 @@ def test_pretrained_and_the_plain_loop_need_neither_ray_nor_zarr_nor_gymnasium()
     script = """
 import sys
 sys.modules.update(dict.fromkeys(["ray", "zarr", "gymnasium"]))
-import footfall.bench.training, footfall.cli.bench_training
-from footfall.policy.curriculum import Curriculum
+import footfall.bench.training, footfall.bench.calls
+from footfall.policy.training.curriculum import Curriculum
 from footfall.policy.trained import TrainedPolicy
-from footfall.policy.training import validate
+from footfall.policy.training.loop import validate
 policy = TrainedPolicy.load()
 print(validate(policy, Curriculum([], policy.recipe.changed(validation_episodes=40)))["generated"])
 """

@@ -12,11 +12,12 @@ from depth_anything_3.registry import MODEL_REGISTRY
 from omegaconf import OmegaConf
 from safetensors.torch import load_file, save_file
 
-from footfall.perception import DepthEstimator, WeightsError, depth_anything
+from footfall.errors import WeightsError
+from footfall.perception import DepthEstimator, depth_anything
 from footfall.perception.depth_anything import DepthAnything, build_apache, build_nested, processed_shape
 from footfall.perception.runtime import Runtime
-from footfall.pipeline.networks import Networks
 from footfall.pipeline.settings import Settings
+from footfall.pipeline.steps.networks import Networks
 
 NESTED = "da3nested-giant-large"
 PACKAGED = dict(MODEL_REGISTRY)
@@ -101,7 +102,7 @@ def test_depth_poses_and_lens_are_those_of_the_library(small, route, monkeypatch
 
 
 def test_the_lens_is_given_in_the_callers_pixels_and_a_rerun_agrees(small):
-    settings = Settings(profile="paper").changed({"depth_weights": str(small.folder / NESTED)})
+    settings = Settings.of("paper").changed(**{"depth_weights": str(small.folder / NESTED)})
     estimator = Networks(settings, 1)(DepthEstimator)
     larger = [image.repeat(3, 0).repeat(3, 1) for image in IMAGES]
     views, large, again = (estimator.reconstruct(each, LONG_SIDE_PX) for each in (IMAGES, larger, larger))

@@ -2,7 +2,7 @@ import cv2
 import numpy as np
 
 from footfall.perception import Found
-from footfall.perception.dither import Dithered
+from footfall.perception.people.dither import Dithered
 
 
 class Outliner:

@@ -7,8 +7,9 @@ import torch
 from torchvision.ops import box_iou
 from transformers import Sam2Model
 
-from footfall.perception import SAM2, detr
-from footfall.perception.hiera import Hiera
+from footfall.perception import SAM2
+from footfall.perception.ground.hiera import Hiera
+from footfall.perception.people import detr
 from footfall.perception.runtime import Runtime
 
 

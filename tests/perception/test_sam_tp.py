@@ -8,11 +8,12 @@ import pytest
 import torch
 from transformers import Sam2Config, Sam2Model
 
-from footfall.perception import GroundScorer, WeightsError
+from footfall.errors import WeightsError
+from footfall.perception import GroundScorer
+from footfall.perception.ground.sam_tp import SamTp
 from footfall.perception.runtime import Runtime
-from footfall.perception.sam_tp import SamTp
-from footfall.pipeline.networks import Networks
 from footfall.pipeline.settings import Settings
+from footfall.pipeline.steps.networks import Networks
 
 # What SAM-TP's own code (jiaming-ai/GENIE-SAMTP, sam2.1_custom2.yaml with image_size 256) gives for `made_up_state`
 # and `picture`: 255 * sigmoid(logits) at PROBES.
@@ -116,7 +117,7 @@ def test_a_score_does_not_depend_on_the_rest_of_its_batch(exact):
 
 
 def test_the_named_file_is_what_runs_in_this_machines_precision(checkpoint):
-    settings = Settings().changed({"walkability_model": "sam-tp", "sam_tp_weights": str(checkpoint)})
+    settings = Settings().changed(**{"walkability_model": "sam-tp", "sam_tp_weights": str(checkpoint)})
     [score] = Networks(settings, 1)(GroundScorer).score([picture()])
     assert np.abs(score[PROBES] - np.array(ORIGINAL)).mean() < 5
 

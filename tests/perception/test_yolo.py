@@ -11,11 +11,12 @@ import pytest
 import torch
 from torchvision.ops import box_iou
 
-from footfall.perception import MASK_SHAPE, PersonDetector, WeightsError
+from footfall.errors import WeightsError
+from footfall.perception import MASK_SHAPE, PersonDetector
+from footfall.perception.people.yolo import Yolo, read_people
 from footfall.perception.runtime import Runtime
-from footfall.perception.yolo import Yolo, read_people
-from footfall.pipeline.networks import Networks
 from footfall.pipeline.settings import Settings
+from footfall.pipeline.steps.networks import Networks
 
 
 def picture(width=640, height=360, seed=0):
@@ -80,7 +81,7 @@ def test_people_do_not_depend_on_the_rest_of_their_batch(exact):
 
 
 def test_boxes_are_not_rounded_by_this_machines_precision(exact, files):
-    settings = Settings(profile="paper").changed({"mask_weights": str(files[0]), "pose_weights": str(files[1])})
+    settings = Settings.of("paper").changed(**{"mask_weights": str(files[0]), "pose_weights": str(files[1])})
     [found], [truth] = (each.detect([picture()]) for each in (Networks(settings, 1)(PersonDetector), exact))
     assert np.median(np.abs(found.box[:, None] - truth.box).max(2).min(1)) < 4
     assert (found.box[(found.box > 256) & (found.box < 360)] % 0.25 != 0).mean() > 0.5
@@ -129,7 +130,7 @@ def test_a_checkpoint_is_not_unpickled_freely(files, tmp_path):
 def test_ultralytics_stays_offline_and_out_of_the_home(files, tmp_path):
     program = f"""
 import sys
-from footfall.workers.environment import keep_quiet
+from footfall.config.environment import keep_quiet
 keep_quiet()
 def refuse(event, details):
     if event in ("socket.connect", "socket.getaddrinfo", "socket.gethostbyname"):
@@ -137,7 +138,7 @@ def refuse(event, details):
         raise OSError
 sys.addaudithook(refuse)
 import cv2
-from footfall.perception.yolo import Runtime, Yolo
+from footfall.perception.people.yolo import Runtime, Yolo
 cv2.setNumThreads(2)
 Yolo.load(Runtime(), *{list(map(str, files))})
 assert cv2.getNumThreads() == 2

@@ -1,7 +1,7 @@
 import numpy as np
 
 from footfall.pipeline.cache import Cache
-from footfall.pipeline.results import Walkability
+from footfall.pipeline.steps.walkability import Walkability
 
 
 def test_an_entry_comes_back_whole_or_not_at_all(tmp_path):

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from footfall.pipeline.clips import Edits, cut_clips, find_shots, sections, ticks_of
 from footfall.pipeline.settings import Cutting
-from footfall.pipeline.sources import Facts, Video
+from footfall.pipeline.sources.videos import Facts, Video
 
 
 def clips_of(seconds, cuts=(), blends=(), spans=()):

@@ -11,10 +11,10 @@ from pathlib import Path
 
 import pytest
 
-from footfall.pipeline.downloads import Downloading, download, expand, is_url
-from footfall.pipeline.links import identity_of, public_url
-from footfall.pipeline.lists import Entry
-from footfall.pipeline.sources import SourceError
+from footfall.errors import SourceError
+from footfall.pipeline.sources.downloads import Downloading, download, expand
+from footfall.pipeline.sources.links import identity_of, is_url, public_url
+from footfall.pipeline.sources.lists import Entry
 
 FILM, OTHER = (random.Random(seed).randbytes(200_000) for seed in (0, 1))
 TYPES = {".mp4": "video/mp4", ".mp3": "audio/mpeg", ".m3u8": "application/x-mpegurl", ".xml": "text/xml"}
@@ -266,7 +266,7 @@ def test_yt_dlp_loads_late_and_without_the_users_plugins_or_config(site, tmp_pat
     plugin.write_text("print('plugin')")
     (tmp_path / "yt-dlp/config").write_text("--user-agent configured")
     script = f"""import sys
-from footfall.pipeline.downloads import Downloading, Entry, expand
+from footfall.pipeline.sources.downloads import Downloading, Entry, expand
 assert not list(expand([], Downloading())) and "yt_dlp" not in sys.modules
 print(next(expand([Entry("{site.url}/a.mp4")], Downloading())).size_bytes)"""
     environment = os.environ | {"XDG_CONFIG_HOME": str(tmp_path)}

@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 from footfall.pipeline.clips import find_shots
-from footfall.pipeline.edits import find_edits
+from footfall.pipeline.video.edits import find_edits
 
 from .films import H264, ffmpeg, pan, sampler_of, wall, write
 

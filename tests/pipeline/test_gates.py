@@ -1,7 +1,7 @@
 from dataclasses import fields, replace
 
-from footfall.pipeline.gates import ROUNDS, explain, judge
-from footfall.pipeline.thresholds import Gates
+from footfall.pipeline.gates.thresholds import Gates
+from footfall.pipeline.gates.verdicts import ROUNDS, explain, judge
 from footfall.schemas import Clip
 
 GATES = [gate for gates in ROUNDS for gate in gates]

@@ -6,20 +6,21 @@ import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
-from footfall.pipeline.camera.stages import check_motion, solve_camera
-from footfall.pipeline.frames import Frames, Window
-from footfall.pipeline.gates import failed_gates
-from footfall.pipeline.ground.stage import find_ground
-from footfall.pipeline.lifting import lift_masks
-from footfall.pipeline.mapping import fuse_map
-from footfall.pipeline.people.link import link_people
-from footfall.pipeline.people.place import place_people
-from footfall.pipeline.people.track import track_people
-from footfall.pipeline.results import Detections, Evidence, Links, Walkability
+from footfall.pipeline.gates.thresholds import Gates
+from footfall.pipeline.gates.verdicts import failed_gates
 from footfall.pipeline.settings import Settings
-from footfall.pipeline.thresholds import Gates
+from footfall.pipeline.steps.camera.stages import check_motion, solve_camera
+from footfall.pipeline.steps.detection import Detections
+from footfall.pipeline.steps.ground.link import Links, link_people
+from footfall.pipeline.steps.ground.stage import find_ground
+from footfall.pipeline.steps.map.fusion import fuse_map
+from footfall.pipeline.steps.map.lifting import Evidence, lift_masks
+from footfall.pipeline.steps.people.place import place_people
+from footfall.pipeline.steps.people.track import track_people
+from footfall.pipeline.steps.walkability import Walkability
+from footfall.pipeline.video.frames import Frames, Window
 
-SETTINGS = Settings().resolved()
+SETTINGS = Settings()
 WINDOW = Window(0, 0, 1, 1)
 TIME_S = np.arange(60) / 10
 

@@ -1,8 +1,8 @@
 import pytest
 
+from footfall.errors import SourceError
 from footfall.pipeline.importers.tables import MAX_FILE_BYTES
-from footfall.pipeline.lists import Entry, read_list
-from footfall.pipeline.sources import SourceError
+from footfall.pipeline.sources.lists import Entry, read_list
 
 CLEAN = """url,city,split,licence,camera_height_m,start_s,end_s
 https://example.org/watch?v=a,Zürich,val,CC BY 4.0,1.5,90,3723.5

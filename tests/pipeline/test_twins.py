@@ -4,11 +4,11 @@ import cv2
 import numpy as np
 import pytest
 
-from footfall.bench.scores import align
-from footfall.bench.street import Street
-from footfall.pipeline.camera.stages import solve_camera
-from footfall.pipeline.results import Detections
+from footfall.pipeline.rendered.measures import align
+from footfall.pipeline.rendered.street import Street
 from footfall.pipeline.settings import Optics
+from footfall.pipeline.steps.camera.stages import solve_camera
+from footfall.pipeline.steps.detection import Detections
 
 from .films import AV1, H264, HLG, PQ, VP9, X265, ffmpeg, sampler_of, write
 

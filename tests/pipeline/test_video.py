@@ -7,9 +7,9 @@ import fsspec
 import numpy as np
 import pytest
 
-from footfall.pipeline.hdr import PQ as PQ_TRANSFER
-from footfall.pipeline.hdr import tone_map
-from footfall.pipeline.sources import SourceError
+from footfall.errors import SourceError
+from footfall.pipeline.video.hdr import PQ as PQ_TRANSFER
+from footfall.pipeline.video.hdr import tone_map
 
 from .films import AV1, H264, HLG, PQ, VP9, X265, ffmpeg, pan, sampler_of, write
 

@@ -3,17 +3,17 @@ import pytest
 import torch
 from scipy import stats
 
-from footfall.policy.curriculum import Curriculum
-from footfall.policy.engine import PlainEngine
-from footfall.policy.learning import loss_of
-from footfall.policy.muon import Muon
+from footfall.errors import SetupError
 from footfall.policy.recipe import Recipe, recipe_of
-from footfall.policy.sampling import Lesson, advantages, arcs_between
 from footfall.policy.trained import TrainedPolicy
-from footfall.policy.training import pooled, validate
-from footfall.sim.errors import SetupError
+from footfall.policy.training.curriculum import Curriculum
+from footfall.policy.training.engine import PlainEngine
+from footfall.policy.training.learning import loss_of
+from footfall.policy.training.loop import pooled, validate
+from footfall.policy.training.muon import Muon
+from footfall.policy.training.sampling import Round, advantages, arcs_between
+from footfall.sim.core.world import Outcome
 from footfall.sim.source import Source
-from footfall.sim.world import Outcome
 from footfall.state.arcs import along_arc
 
 from ..sim.made_up import episode, write
@@ -69,7 +69,7 @@ def success_of(recipe, scenes, updates, imitate=False):
     engine = PlainEngine(curriculum, recipe)
     before = validate(TrainedPolicy(engine.network, recipe), curriculum)["same"]
     for _ in range(updates):
-        engine.update(Lesson(0, imitate))
+        engine.update(Round(0, imitate))
     return before, validate(TrainedPolicy(engine.network, recipe), curriculum)["same"]
 
 
@@ -88,7 +88,7 @@ def test_imitation_learns_the_walkers_pace_and_turns_also_through_the_mirror():
     for rate in np.linspace(2e-3, 0, 12):
         for optimiser in engine.optimisers.values():
             optimiser.param_groups[0]["lr"] = rate
-        engine.update(Lesson(0, imitate=True))
+        engine.update(Round(0, imitate=True))
     policy = TrainedPolicy(engine.network, recipe)
     observation = engine._sampler._now.observation.numpy()
     assert policy(observation[:2]) == pytest.approx(np.array([[0.9, 0.1], [0.9, -0.1]]), abs=0.06)

@@ -6,12 +6,12 @@ import pytest
 from torch.utils._pytree import tree_map
 
 from footfall.cli import main
-from footfall.policy.files import write_tensors
 from footfall.policy.trained import POLICY, TrainedPolicy
 from footfall.robot.onnx_policy import OnnxPolicy
-from footfall.schemas.folder import Folder
+from footfall.runs.tensors import write_tensors
 from footfall.sim.simulator import Simulator
 from footfall.sim.source import Source
+from footfall.storage.folder import Folder
 
 from ..sim.made_up import random_episode, write
 from .test_networks import made
@@ -54,7 +54,7 @@ def test_pretrained_acts_as_in_torch(pretrained):
 )
 def test_a_run_acts_as_in_torch(tmp_path, preset, changes):
     network, recipe = made(preset, **changes)
-    write_tensors(Folder(tmp_path), POLICY, network.state_dict(), {"recipe": recipe.flat()})
+    write_tensors(Folder(tmp_path), POLICY, network.state_dict(), {"recipe": recipe.record()})
     assert main(["export", "onnx", str(tmp_path), "--out", str(tmp_path / "run.onnx")]) == 0
     assert_alike(OnnxPolicy(tmp_path / "run.onnx"), TrainedPolicy(network, recipe), envs=5, steps=2)
 

@@ -2,12 +2,12 @@
 
 import pytest
 
-from footfall.policy.curriculum import Curriculum
-from footfall.policy.engine import PlainEngine
 from footfall.policy.recipe import recipe_of
-from footfall.policy.sampling import Lesson
 from footfall.policy.trained import TrainedPolicy
-from footfall.sim.evaluation import Evaluation
+from footfall.policy.training.curriculum import Curriculum
+from footfall.policy.training.engine import PlainEngine
+from footfall.policy.training.sampling import Round
+from footfall.sim.evaluation.rollouts import Evaluation
 from footfall.sim.source import Source
 
 from ..sim.made_up import episode
@@ -24,7 +24,7 @@ def test_ppo_teaches_the_papers_network_to_make_for_its_goal():
     engine = PlainEngine(Curriculum(scenes, recipe), recipe)
 
     for _ in range(50):
-        engine.update(Lesson(0, imitate=False))
+        engine.update(Round(0, imitate=False))
 
     evaluation = Evaluation(TrainedPolicy(engine.network, recipe), recipe.simulator, seed=1, envs=8)
     outcomes = evaluation.run(Source(scenes))["outcome"].to_pylist()

@@ -4,7 +4,7 @@ import socket
 import pytest
 
 from footfall.cli import main
-from footfall.schemas import repacking
+from footfall.storage.writing import repacking
 
 from .made import write_walks
 

@@ -1,7 +1,7 @@
 import pytest
 
 from footfall.schemas import DatasetWriter, open_dataset, verify
-from footfall.schemas.folder import Folder
+from footfall.storage.folder import Folder
 
 from ..schemas.samples import contents, make_episode, rejected
 from .made import assert_holds, write_walks

@@ -7,9 +7,10 @@ import numpy as np
 import pytest
 import torch
 
+from footfall.errors import SourceError
 from footfall.pipeline.pixels import FrameDataset, FrameStream
-from footfall.pipeline.sources import SourceError, identify
-from footfall.pipeline.video import probe
+from footfall.pipeline.sources.videos import identify
+from footfall.pipeline.video.sampling import probe
 from footfall.schemas import Clip, DatasetWriter, Episode, People, Walker, open_dataset
 
 from ..pipeline import films

@@ -11,7 +11,7 @@ from footfall.publish import compaction
 from footfall.publish.release import Options, publish
 from footfall.publish.store import open_store
 from footfall.schemas import DatasetError, DatasetWriter, open_dataset, verify
-from footfall.schemas.folder import Folder
+from footfall.storage.folder import Folder
 
 from ..schemas.samples import assert_same_episode, contents, make_episode, rejected
 from ..sim import made_up

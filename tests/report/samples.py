@@ -7,14 +7,14 @@ import numpy as np
 from footfall.cli import main
 from footfall.pipeline.cache import Cache
 from footfall.pipeline.clips import Edits, sections
-from footfall.pipeline.gates import ROUNDS, judge
+from footfall.pipeline.gates.thresholds import Gates
+from footfall.pipeline.gates.verdicts import ROUNDS, judge
 from footfall.pipeline.ledger import Ledger, recorded_videos
 from footfall.pipeline.processor import Processor
-from footfall.pipeline.results import Walkability
 from footfall.pipeline.settings import Settings
-from footfall.pipeline.sources import identify
-from footfall.pipeline.thresholds import Gates
-from footfall.pipeline.video import probe
+from footfall.pipeline.sources.videos import identify
+from footfall.pipeline.steps.walkability import Walkability
+from footfall.pipeline.video.sampling import probe
 from footfall.schemas import Clip, DatasetWriter, People, open_dataset
 
 from ..pipeline import films
@@ -78,7 +78,7 @@ def write_filmed(dataset, path):
     with DatasetWriter(dataset) as writer:
         [video] = recorded_videos(writer.manifest).values()
         for clip in clips:
-            run = Processor(writer.path, Settings().changed({"clip_seconds": 3})).open(video, clip)
+            run = Processor(writer.path, Settings().changed(**{"clip_seconds": 3})).open(video, clip)
             score = np.zeros((1, 360, 640), np.uint8)
             score[:, 180:, 320:] = 255
             Cache(writer.path).put("segment_ground", run._key(Walkability), Walkability(np.array([10]), score))

@@ -9,9 +9,9 @@ from scipy.sparse.csgraph import connected_components
 from scipy.spatial.distance import cdist
 
 from footfall.perception import Found
-from footfall.robot.clusters import NOISE, dbscan
 from footfall.robot.messages import Scan, mounting
-from footfall.robot.tracker import matches
+from footfall.robot.sensing.clusters import NOISE, dbscan
+from footfall.robot.sensing.tracker import matches
 from footfall.state.fusion import MapFusion
 
 from .yard import ALL_ROUND, Yard, always, navigator_of

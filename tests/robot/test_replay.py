@@ -6,10 +6,11 @@ import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
+from footfall.errors import SetupError
 from footfall.robot.navigator import Navigator
 from footfall.robot.replay import replay
 from footfall.robot.ros.bag import Bag
-from footfall.robot.ros.reading import ChoiceError, Reading, Topics
+from footfall.robot.ros.reading import Reading, Topics
 from footfall.robot.ros.recording import Recording
 from footfall.robot.settings import NavigatorSettings
 
@@ -103,7 +104,7 @@ def rear(time_s):
     ],
 )
 def test_a_bag_that_cannot_be_replayed_says_what_to_give(played, messages, reading, cause):
-    with pytest.raises(ChoiceError, match=cause):
+    with pytest.raises(SetupError, match=cause):
         played(messages, Reading(**reading))
 
 

@@ -3,7 +3,7 @@ import os
 import fsspec
 import pytest
 
-from footfall.schemas import repacking
+from footfall.storage.writing import repacking
 
 
 @pytest.fixture(autouse=True)

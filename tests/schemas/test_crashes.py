@@ -9,9 +9,10 @@ import fsspec
 import pytest
 from fsspec.implementations.memory import MemoryFileSystem
 
-from footfall.schemas import Clip, DatasetError, DatasetWriter, RefusedError, open_dataset, pace, verify
-from footfall.schemas.folder import Folder
-from footfall.schemas.lease import LEASES
+from footfall.schemas import Clip, DatasetError, DatasetWriter, RefusedError, open_dataset, verify
+from footfall.storage.folder import Folder
+from footfall.storage.locking.lease import LEASES
+from footfall.storage.writing import pace
 
 from .samples import contents, make_episode, write
 

@@ -7,8 +7,9 @@ from threading import Barrier
 import fsspec
 import pytest
 
-from footfall.schemas import Clip, DatasetError, DatasetWriter, RefusedError, lease, open_dataset, verify
-from footfall.schemas.folder import Folder
+from footfall.schemas import Clip, DatasetError, DatasetWriter, RefusedError, open_dataset, verify
+from footfall.storage.folder import Folder
+from footfall.storage.locking import lease
 
 from .samples import make_episode, rejected, write
 

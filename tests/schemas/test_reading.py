@@ -17,7 +17,7 @@ from scipy.spatial.transform import Rotation
 from zarr.codecs import BloscCodec
 
 from footfall.schemas import Clip, DatasetWriter, Episode, GroundMap, People, Walker, open_dataset, stats, verify
-from footfall.schemas.shard import Shard
+from footfall.storage.shard import Shard
 
 from .samples import assert_same_episode, contents, make_episode, rejected, write
 

@@ -6,8 +6,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from footfall.schemas import Clip, DatasetWriter, draft, open_dataset, pace, rows, verify
-from footfall.schemas import writer as writer_module
+from footfall.schemas import Clip, DatasetWriter, open_dataset, rows, verify
+from footfall.storage.writing import draft, pace
+from footfall.storage.writing import writer as writer_module
 
 from .samples import assert_same_episode, make_episode, rejected, write
 

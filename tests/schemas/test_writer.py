@@ -14,10 +14,10 @@ from footfall.schemas import (
     RefusedError,
     Walker,
     open_dataset,
-    repacking,
     verify,
 )
-from footfall.schemas.folder import Folder
+from footfall.storage.folder import Folder
+from footfall.storage.writing import repacking
 
 from .samples import assert_same_episode, contents, make_episode, rejected, write
 

@@ -3,11 +3,10 @@
 import numpy as np
 import pytest
 
+from footfall.policy.loading import load_policy
 from footfall.sim.baselines.orca import half_plane
 from footfall.sim.baselines.terrain import COARSE_M, terrain_of, value_at
-from footfall.sim.evaluation import Evaluation
-from footfall.sim.policies import load_policy
-from footfall.sim.settings import Settings
+from footfall.sim.evaluation.rollouts import Evaluation
 from footfall.sim.source import Source
 
 from .made_up import episode
@@ -23,7 +22,7 @@ SCENES = [
 
 
 def results_of(name, scenes=SCENES, envs=64, **settings):
-    policy, chosen = load_policy(name, Settings(starts="evaluation", **settings))
+    policy, chosen = load_policy(name, **settings)
     return Evaluation(policy, chosen, envs=envs).run(Source(scenes))
 
 

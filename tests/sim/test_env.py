@@ -9,7 +9,7 @@ import pytest
 from gymnasium.utils.env_checker import check_env, data_equivalence
 from gymnasium.wrappers.vector import DictInfoToList, RecordEpisodeStatistics
 
-from footfall.sim import drawing
+from footfall.sim import top_view as drawing
 
 from .made_up import episode, random_episode, write
 

@@ -13,8 +13,8 @@ from numba import cuda
 from numba.cuda.cudadrv import nvvm
 
 from footfall.bench.simulator import measure_agreement
-from footfall.sim.errors import SetupError
-from footfall.sim.gpu import kernel_of
+from footfall.errors import SetupError
+from footfall.sim.core.gpu import kernel_of
 from footfall.sim.settings import Settings
 from footfall.sim.simulator import Simulator
 from footfall.sim.source import Source
@@ -30,7 +30,7 @@ CASES = [
 SIMULATED = """
 import json, pickle, sys
 sys.modules.update(dict.fromkeys(["ray", "zarr", "gymnasium"]))
-import footfall.cli.bench_simulator
+import footfall.bench.calls
 import numpy as np
 from numba.cuda.simulator import kernel
 

@@ -3,9 +3,9 @@
 import pyarrow as pa
 import pytest
 
-from footfall.sim.errors import SetupError
-from footfall.sim.metrics import compare, summarise
-from footfall.sim.results import RESULTS
+from footfall.errors import SetupError
+from footfall.sim.evaluation.metrics import compare, summarise
+from footfall.sim.evaluation.results import RESULTS
 
 ROW = dict.fromkeys(RESULTS.names[5:], 1.0) | {"origin": "video", "short": False, "straight_m": 15, "path_m": 20}
 ROW["unseen_path_m"] = 0

@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
+from footfall.sim.core.pool import seated
 from footfall.sim.people.predictor import FEATURES, load_predictor
 from footfall.sim.people.training import examples_of, score_predictor, train_predictor
-from footfall.sim.pool import seated
 from footfall.sim.settings import Settings
 from footfall.sim.simulator import Simulator
 from footfall.sim.source import Source
@@ -14,7 +14,7 @@ from .made_up import episode, random_episode
 
 
 def watch(scene, people, steps=100):
-    """(steps + 1, seats, 4) people around a robot that stands at (2.4, 0), until the first ending."""
+    """(steps + 1, slots, 4) people around a robot that stands at (2.4, 0), until the first ending."""
     simulator = Simulator(Source(scene), 1, Settings(starts="evaluation", people=people))
     step, crowds = simulator.reset(), [simulator.world.crowds[0].copy()]
     while len(crowds) <= steps and not step.outcome[0]:

@@ -7,8 +7,8 @@ import gymnasium
 import numpy as np
 import pytest
 
+from footfall.errors import ActionError, SetupError
 from footfall.schemas import DatasetError
-from footfall.sim.errors import ActionError, SetupError
 from footfall.sim.people.predictor import load_predictor
 
 from .made_up import episode, write

@@ -5,11 +5,11 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from footfall.sim.evaluation import Evaluation
+from footfall.sim.core.world import Outcome
+from footfall.sim.evaluation.rollouts import Evaluation
 from footfall.sim.settings import Settings
 from footfall.sim.simulator import Simulator
 from footfall.sim.source import Source
-from footfall.sim.world import Outcome
 
 from .made_up import episode, random_episode, seek
 from .plain_rules import PlainRollout

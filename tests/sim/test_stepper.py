@@ -3,7 +3,8 @@
 import numpy as np
 import pytest
 
-from footfall.sim.errors import ActionError
+from footfall.errors import ActionError
+from footfall.sim.core.world import Outcome
 from footfall.sim.first_person.canvas import Optics
 from footfall.sim.first_person.scenery import INDOORS, WALL, scenery_of
 from footfall.sim.scenes.enclosed import ENCLOSED
@@ -11,7 +12,6 @@ from footfall.sim.scenes.mix import Mix
 from footfall.sim.scenes.scene import draw_scene
 from footfall.sim.source import Source
 from footfall.sim.stepper import Stepper, StepRules
-from footfall.sim.world import Outcome
 from footfall.worldmodel.moves import step_between
 
 from .made_up import episode

@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 
 from footfall.bench.simulator import measure_streaming
-from footfall.sim import dealer
 from footfall.sim.settings import Settings
 from footfall.sim.simulator import Simulator
 from footfall.sim.source import Source
-from footfall.sim.tasks import Stage
+from footfall.sim.tasks import sequence as sequence
+from footfall.sim.tasks.playable import Playable
 
 from .made_up import episode, write
 
@@ -27,7 +27,7 @@ def datasets(tmp_path_factory):
 
 def stages_alive():
     gc.collect()
-    return sum(type(each) is Stage for each in gc.get_objects())
+    return sum(type(each) is Playable for each in gc.get_objects())
 
 
 def test_no_episode_is_starved_and_old_ones_do_not_pile_up(datasets):
@@ -50,7 +50,7 @@ def test_starting_does_not_read_the_whole_dataset(datasets):
 
 
 def test_large_maps_do_not_overrun_the_memory_bound(monkeypatch):
-    monkeypatch.setattr(dealer, "MOST_BYTES", 100_000)
+    monkeypatch.setattr(sequence, "MOST_BYTES", 100_000)
     scenes = [episode(f"wide-{index}", boxes=[(0, 0, 150, 0, 150, 255)]) for index in range(8)]
     simulator = Simulator(Source(scenes), 2, SMALL)
     simulator.reset()

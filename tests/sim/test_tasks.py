@@ -3,16 +3,16 @@
 import numpy as np
 import pytest
 
-from footfall.sim.dealer import Dealer
 from footfall.sim.settings import Settings
 from footfall.sim.source import Source
+from footfall.sim.tasks.sequence import TaskSequence
 
 from .made_up import episode, random_episode
 from .plain_rules import PlainRollout
 
 
 def tasks_of(scene, count=2000, **settings):
-    return Dealer(Source(scene), Settings(replays=count, **settings), seed=0).deal(count)
+    return TaskSequence(Source(scene), Settings(replays=count, **settings), seed=0).deal(count)
 
 
 def ends(tasks):
@@ -95,9 +95,9 @@ def test_an_episode_without_a_task_is_named_with_its_cause():
         "fine": {"people": [(2.4, 0.51, 0, 0)], "boxes": [(21, 10, 40, -10, 10, 0)]},
     }
     source = Source([episode(name, **scene) for name, scene in scenes.items()])
-    dealer = Dealer(source, Settings(starts="evaluation"), 0, once=True)
-    assert dealer.deal(10)["clip"].tolist() == [5]
-    assert dealer.left_out == dict(enumerate(list(scenes)[:5]))
+    sequence = TaskSequence(source, Settings(starts="evaluation"), 0, once=True)
+    assert sequence.deal(10)["clip"].tolist() == [5]
+    assert sequence.left_out == dict(enumerate(list(scenes)[:5]))
 
 
 def test_easy_rollouts_take_the_easy_end_of_every_pair_together():

@@ -3,7 +3,7 @@ import os
 import pytest
 
 from footfall.pipeline.cache import Cache
-from footfall.pipeline.sources import locate, open_file
+from footfall.pipeline.sources.videos import locate, open_file
 from footfall.workers.driver_files import mount, serve_files, through_driver
 from footfall.workers.launch import running_ray
 
@@ -21,9 +21,9 @@ def test_a_worker_gets_the_bytes_that_it_asks_for_and_no_other_files(tmp_path):
             assert file.cache.total_requested_bytes < 3 << 20
 
         cache = Cache(through_driver(str(dataset)))
-        assert cache.get("shelf", "key", list[int]) is None
-        cache.put("shelf", "key", [1, 2])
-        assert Cache(str(dataset)).get("shelf", "key", list[int]) == [1, 2]
+        assert cache.get("folder", "key", list[int]) is None
+        cache.put("folder", "key", [1, 2])
+        assert Cache(str(dataset)).get("folder", "key", list[int]) == [1, 2]
 
         for forbidden in (secret, dataset / "cache/../../secret"):
             files, path = locate(through_driver(str(forbidden)))

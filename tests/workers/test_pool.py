@@ -11,10 +11,11 @@ import pytest
 import ray
 from rich.console import Console
 
-from footfall.bench.scale import Waiting, measure_scale, waiting_job
+from footfall.bench.ingest.scale import Waiting, measure_scale, waiting_job
+from footfall.errors import SetupError
 from footfall.schemas import open_dataset, verify
 from footfall.workers.ingest import ingest
-from footfall.workers.job import Placement, ResourceError
+from footfall.workers.job import Placement
 
 ray.cloudpickle.register_pickle_by_value(sys.modules[__name__])
 QUIET = Console(quiet=True)
@@ -53,7 +54,7 @@ def test_workers_wait_for_no_node_that_is_not_coming_and_land_on_no_wrong_one(cl
     cluster.add_node(num_cpus=4, num_gpus=2, resources={"accelerator_type:T4": 1})
     for wanted, missing in (({"accelerator_type": "A100"}, "accelerator_type:A100"), ({"cpus_per_worker": 16}, "CPU")):
         placement = Placement(address=cluster.address, node_wait_s=1, **wanted)
-        with pytest.raises(ResourceError, match=f"No node has enough {missing} "):
+        with pytest.raises(SetupError, match=f"No node has enough {missing} "):
             ingest(waiting_job(tmp_path_factory.mktemp("refused"), 1, 2, 0, placement), QUIET)
 
     cluster.add_node(num_cpus=4)

@@ -2,7 +2,7 @@ import pytest
 import torch
 
 from footfall.perception.encoding import Encoding
-from footfall.worldmodel.model import Recipe, WorldModel
+from footfall.worldmodel.networks.model import Recipe, WorldModel
 from footfall.worldmodel.settings import Learning, Safety, Shape
 
 

@@ -15,10 +15,10 @@ import ray
 import safetensors.numpy
 
 from footfall.cli import main
-from footfall.pipeline.sources import identify
-from footfall.pipeline.video import probe
+from footfall.pipeline.sources.videos import identify
+from footfall.pipeline.video.sampling import probe
 from footfall.schemas import Clip, DatasetWriter
-from footfall.worldmodel.collection import Collection
+from footfall.worldmodel.data.collection import Collection
 from tests.sim.made_up import episode
 
 # A stream that outlives its Ray fails as it is collected.

@@ -6,17 +6,17 @@ from torch.nn.functional import avg_pool2d
 from transformers import Dinov2Model
 
 from footfall.perception.dinov2 import LEVELS
-from footfall.perception.encoding import Encoding, encoder_for
+from footfall.perception.encoding import ENCODINGS, Encoding, encoder_for
 from footfall.perception.runtime import Runtime
 from footfall.perception.weights import DINOV2
-from footfall.worldmodel.foresight import auroc, calibrated_tau
-from footfall.worldmodel.losses import loss_terms, sigreg, total_loss
-from footfall.worldmodel.matching import Matcher
-from footfall.worldmodel.model import Recipe, WorldModel
+from footfall.worldmodel.data.transitions import Transitions
+from footfall.worldmodel.evaluation.foresight import auroc, calibrated_tau
+from footfall.worldmodel.evaluation.probes import Rollouts, probe
 from footfall.worldmodel.moves import LIMITS, path_of, pursuit, step_between
-from footfall.worldmodel.probes import Rollouts, probe
-from footfall.worldmodel.settings import PAPER, Learning, Safety, Shape
-from footfall.worldmodel.transitions import Transitions
+from footfall.worldmodel.networks.matching import Matcher
+from footfall.worldmodel.networks.model import Recipe, WorldModel
+from footfall.worldmodel.settings import PAPER_TRAINING, Training
+from footfall.worldmodel.training.losses import loss_terms, sigreg, total_loss
 
 from .conftest import untrained
 
@@ -103,7 +103,8 @@ def test_sigreg_has_its_known_mean_for_a_normal_and_punishes_collapse():
 
 def test_the_papers_shapes_give_every_weight_a_gradient():
     with torch.device("meta"):
-        model = WorldModel(Recipe(*(group(**PAPER[group]) for group in (Encoding, Shape, Learning, Safety))))
+        paper = Training().changed(**PAPER_TRAINING)
+        model = WorldModel(Recipe(ENCODINGS["paper"], paper.shape, paper.learning, paper.safety))
         assert model.projector(torch.empty(2, 16, 384))[1].shape == (2, 16, 384)
         terms = loss_terms(
             model, torch.empty(2, 16, 16, 384), *torch.empty(2, 2, 15, 3), torch.empty(2, 16, 0, 2, 8, 3)

@@ -6,9 +6,9 @@ import pytest
 
 from footfall.sim.source import Source
 from footfall.sim.stepper import StepRules
+from footfall.worldmodel.evaluation.rollouts import Trial
 from footfall.worldmodel.planner import Planner
-from footfall.worldmodel.rollouts import Trial
-from footfall.worldmodel.routes import shortest_way_m
+from footfall.worldmodel.planning.routes import shortest_way_m
 from footfall.worldmodel.settings import Planning
 from tests.sim.made_up import episode, patches
 

@@ -7,8 +7,8 @@ import pytest
 
 from footfall.sim.source import Source
 from footfall.sim.stepper import StepRules
+from footfall.worldmodel.evaluation.rollouts import Trial
 from footfall.worldmodel.planner import Planner
-from footfall.worldmodel.rollouts import Trial
 from tests.sim.made_up import episode
 
 RULES = StepRules("replay", max_steps=70)

@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
-from footfall.bench.scores import align
-from footfall.pipeline.camera.bundle import Adjustment, Bundle
-from footfall.pipeline.camera.features import Features
-from footfall.pipeline.camera.solve import solve_bundle, usual_lens
+from footfall.pipeline.rendered.measures import align
+from footfall.pipeline.steps.camera.bundle import Adjustment, Bundle
+from footfall.pipeline.steps.camera.features import Features
+from footfall.pipeline.steps.camera.solve import solve_bundle, usual_lens
 from footfall.state.lens import Lens
 
 FRAMES = 80

@@ -3,10 +3,10 @@ from uuid import uuid4
 
 import pytest
 
-from footfall.bench.paper_sample import Sample, finish
-from footfall.bench.paper_truth import Truth
 from footfall.perception import DepthEstimator
-from footfall.pipeline.gates import failed_gates
+from footfall.pipeline.gates.verdicts import failed_gates
+from footfall.pipeline.rendered.sample import Sample, finish
+from footfall.pipeline.rendered.truth import Truth
 
 
 @pytest.fixture(scope="package")

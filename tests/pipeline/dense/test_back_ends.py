@@ -9,16 +9,16 @@ from types import SimpleNamespace
 import fsspec
 import pytest
 
-from footfall.bench.paper_sample import finish, score_sample
 from footfall.cli import main
-from footfall.cli.extras import advice
+from footfall.config.extras import naming_extras
 from footfall.perception import DepthEstimator, GroundSegmenter, PersonDetector
 from footfall.pipeline import recipe
-from footfall.pipeline.gates import failed_gates
-from footfall.pipeline.results import Walkability
+from footfall.pipeline.gates.verdicts import failed_gates
+from footfall.pipeline.rendered.sample import finish, score_sample
 from footfall.pipeline.settings import Settings, comes_after
+from footfall.pipeline.steps.walkability import Walkability
 
-PAPER = Settings(profile="paper")
+PAPER = Settings.of("paper")
 
 
 @pytest.fixture(scope="module")
@@ -72,10 +72,10 @@ def test_depth_is_not_cached_and_cached_results_do_not_need_it(sample, truth, tm
 
 
 def test_a_profile_does_not_override_what_the_user_set():
-    names = ("people_model", "geometry_model", "lifting_method", "fusion_rate", "detection_rate_hz")
-    assert [PAPER.flat()[name] for name in names] == ["yolo11", "da3-nested", "depth", 0.3, 10]
-    mixed = Settings().changed({"geometry_model": "corners", "detection_rate_hz": 5}).changed({"profile": "paper"})
-    assert [mixed.flat()[name] for name in names] == ["yolo11", "corners", "rays", 0.3, 5]
+    names = ("people_model", "geometry_model", "fusion_rate", "detection_rate_hz")
+    assert [PAPER.flat()[name] for name in names] == ["yolo11", "da3-nested", 0.3, 10]
+    mixed = Settings.of("paper", geometry_model="corners", detection_rate_hz=5)
+    assert [mixed.flat()[name] for name in names] == ["yolo11", "corners", 0.3, 5]
 
 
 def test_an_impossible_mix_is_refused_at_once(sample, tmp_path, capsys):
@@ -92,14 +92,13 @@ def test_missing_weights_stop_ingest_and_say_where_to_get_them(sample, tmp_path,
 
 def test_a_missing_library_says_how_to_install_it(monkeypatch):
     monkeypatch.setitem(sys.modules, "ultralytics", None)
-    with pytest.raises(ModuleNotFoundError) as missing:
+    with pytest.raises(ImportError, match="make setup PROFILE=paper"), naming_extras("ingest"):
         recipe.fetch_weights(PAPER)
-    assert "make setup PROFILE=paper" in advice(missing.value, "ingest")
 
 
 def test_weights_are_known_by_content_and_not_by_place(tmp_path):
     def using(location):
-        return Settings().changed({"walkability_model": "sam-tp", "sam_tp_weights": str(location)})
+        return Settings().changed(**{"walkability_model": "sam-tp", "sam_tp_weights": str(location)})
 
     (tmp_path / "a.pt").write_bytes(b"one")
     fsspec.filesystem("memory").pipe_file(f"{tmp_path}/b.pt", b"one")
@@ -115,7 +114,7 @@ def test_the_record_does_not_hide_a_non_commercial_licence():
     def licences(model):
         return [
             each["licence"]
-            for each in recipe.describe_models(Settings().changed({"geometry_model": model}))["geometry"]
+            for each in recipe.describe_models(Settings().changed(**{"geometry_model": model}))["geometry"]
         ]
 
     assert licences("da3-nested") == ["CC-BY-NC-4.0"]
@@ -126,7 +125,7 @@ def test_the_record_does_not_hide_a_non_commercial_licence():
 @pytest.mark.parametrize(
     ("modules", "barred"),
     [
-        ("pipeline.settings pipeline.recipe pipeline.ledger pipeline.gates cli.doctor", "torch cv2 numba"),
+        ("pipeline.settings pipeline.recipe pipeline.ledger pipeline.gates.verdicts api.doctor", "torch cv2 numba"),
         ("bench.paper_networks", "ray zarr gymnasium msgspec av"),
     ],
 )

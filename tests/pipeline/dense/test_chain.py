@@ -7,14 +7,17 @@ import pytest
 import torch
 from scipy.spatial.transform import Rotation
 
-from footfall.bench.paper_sample import finish, score_sample
-from footfall.bench.paper_truth import REALISTIC, Truth
-from footfall.bench.rendered import score_consistency
-from footfall.pipeline.dense.depth import estimate_depth
-from footfall.pipeline.dense.lifting import lift_depth
-from footfall.pipeline.gates import failed_gates
-from footfall.pipeline.results import Detections, Evidence, Ground, Walkability
+from footfall.pipeline.gates.verdicts import failed_gates
+from footfall.pipeline.rendered.sample import finish, score_sample
+from footfall.pipeline.rendered.scoring import score_consistency
+from footfall.pipeline.rendered.truth import REALISTIC, Truth
 from footfall.pipeline.settings import Lifting, Optics, Reconstruction
+from footfall.pipeline.steps.dense.depth import estimate_depth
+from footfall.pipeline.steps.dense.lifting import lift_depth
+from footfall.pipeline.steps.detection import Detections
+from footfall.pipeline.steps.ground.stage import Ground
+from footfall.pipeline.steps.map.lifting import Evidence
+from footfall.pipeline.steps.walkability import Walkability
 
 
 def scaled(by):

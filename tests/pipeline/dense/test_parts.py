@@ -11,12 +11,16 @@ from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
 from footfall.perception import Views
-from footfall.pipeline.dense.lives import paper_lives
-from footfall.pipeline.dense.plane import fit_plane
-from footfall.pipeline.dense.windows import refocus, split_into_windows
-from footfall.pipeline.people.track import track_people
-from footfall.pipeline.results import Detections, Ground, Links, Map, Sightings
 from footfall.pipeline.settings import Tracking
+from footfall.pipeline.steps.dense.lives import paper_lives
+from footfall.pipeline.steps.dense.plane import fit_plane
+from footfall.pipeline.steps.dense.windows import refocus, split_into_windows
+from footfall.pipeline.steps.detection import Detections
+from footfall.pipeline.steps.ground.link import Links
+from footfall.pipeline.steps.ground.stage import Ground
+from footfall.pipeline.steps.map.fusion import Map
+from footfall.pipeline.steps.people.place import Sightings
+from footfall.pipeline.steps.people.track import track_people
 
 
 @given(st.integers(1, 600), st.integers(8, 600))

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from footfall.errors import SourceError
 from footfall.pipeline.importers.crowds import Options, import_recording
-from footfall.pipeline.sources import SourceError
 from footfall.schemas import DatasetWriter, open_dataset
 
 

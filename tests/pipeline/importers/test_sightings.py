@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
+from footfall.errors import SourceError
 from footfall.pipeline.importers.sightings import read_sightings
 from footfall.pipeline.importers.tables import MAX_FILE_BYTES
-from footfall.pipeline.sources import SourceError
 
 ROWS = [(0, 1, 1.5, -2.25), (10, 1, 2.0, -2.0), (0, 2, 7.0, 3.5)]
 

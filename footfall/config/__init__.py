@@ -1,0 +1,1 @@
+"""Settings, the environment of libraries, and users' extensions."""

@@ -1,0 +1,1 @@
+"""PPO, as a plain loop and on RLlib."""

@@ -1,0 +1,1 @@
+"""From a policy's action to a safe command."""

@@ -1,0 +1,1 @@
+"""From sensors to a map and people's tracks."""

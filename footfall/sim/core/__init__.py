@@ -1,0 +1,1 @@
+"""The compiled rules of a step, and the state that they work on."""

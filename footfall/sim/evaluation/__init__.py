@@ -1,0 +1,1 @@
+"""Playing each episode once, and scoring what came of it."""

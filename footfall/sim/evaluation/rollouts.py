@@ -1,0 +1,77 @@
+"""Playing every episode once with a policy."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from footfall.sim.core.backend import Launch
+from footfall.sim.core.pool import Pool
+from footfall.sim.core.senses import Observation
+from footfall.sim.core.world import Outcome
+from footfall.sim.evaluation.results import RESULTS
+from footfall.sim.evaluation.tally import TALLY, tally
+from footfall.sim.settings import STEP_S, Settings
+from footfall.sim.simulator import Simulator, Step
+from footfall.sim.source import Source
+from footfall.state.observation import PEOPLE_RANGE_M
+
+type Policy = Callable[[Observation], Any]
+"""A batch of observations in, (N, 2) actions out. If it has a method `reset`, that is called before each batch with an
+(N,) mask of the rows that begin a rollout."""
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    policy: Policy
+    settings: Settings
+    seed: int = 0
+    envs: int = 64
+    threads: int | None = None
+
+    def run(self, source: Source, watch: Callable[[Simulator, Step], None] | None = None) -> pa.Table:
+        """The RESULTS, in the order of the source. `watch` is called after every step."""
+        envs = min(self.envs, len(source.clips))
+        simulator = Simulator(source, envs, self.settings, threads=self.threads, once=True)
+        rows: dict[int, dict[str, Any]] = {}
+        step, tallies, rewards = simulator.reset(self.seed), np.zeros(envs, TALLY), np.zeros(envs)
+        while simulator.active.any():
+            simulator.backend.run([Launch(tally, (tallies,))], envs, simulator.world)
+            rewards = np.where(simulator.starting, 0, rewards + step.reward)
+            for env in np.flatnonzero(simulator.active & (step.outcome != Outcome.RUNNING)).tolist():
+                ending = {"outcome": Outcome(step.outcome[env]).name.lower(), "reward": rewards[env]}
+                rows[simulator.tasks[env]["clip"]] = ending | _measures(simulator, env, tallies[env])
+            if watch:
+                watch(simulator, step)
+            if hasattr(self.policy, "reset"):
+                self.policy.reset(simulator.starting.copy())
+            step = simulator.step(self.policy(step.observation))
+        rows |= {clip: {"left_out": cause} for clip, cause in simulator.sequence.left_out.items()}
+        names = [{"clip_id": entry.clip_id, "origin": entry.origin} for entry in source.clips]
+        return pa.Table.from_pylist([name | rows[clip] for clip, name in enumerate(names)], RESULTS)
+
+
+def _measures(simulator: Simulator, env: int, total: np.void) -> dict[str, Any]:
+    task = simulator.tasks[env]
+    straight_m = np.hypot(task["goal_x"] - task["x"], task["goal_y"] - task["y"])
+    return dict(zip(TALLY.names or (), total.item(), strict=True)) | {
+        "short": bool(straight_m < simulator.settings.goal_distance_m - 1e-9),
+        "people_near": _people_near(simulator.world.pool, task["episode"]),
+        "start_x": task["x"],
+        "start_y": task["y"],
+        "goal_x": task["goal_x"],
+        "goal_y": task["goal_y"],
+        "straight_m": straight_m,
+        "time_s": total["steps"] * STEP_S,
+    }
+
+
+def _people_near(pool: Pool, episode: int) -> float:
+    """How many people are within 10 m of the recorded walker, on average. No policy changes it."""
+    header = pool.episodes[episode]
+    frames, slots = header["frames"], header["slots"]
+    walker = pool.frames[header["frames_start"] :][:frames, None]
+    people = pool.people[header["people_start"] :][: frames * slots].reshape(frames, slots, 4)
+    return (np.hypot(people[..., 0] - walker["x"], people[..., 1] - walker["y"]) <= PEOPLE_RANGE_M).sum() / frames

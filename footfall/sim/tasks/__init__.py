@@ -1,0 +1,1 @@
+"""Which episode each rollout plays, from which start to which goal."""

@@ -1,0 +1,74 @@
+"""From an episode to its tasks: where rollouts may begin and end, and the robot that each of them gets."""
+
+import math
+
+import numpy as np
+
+from footfall.schemas import FRAME_RATE_HZ, Episode
+from footfall.sim.core.pool import pool_of
+from footfall.sim.core.world import TASK
+from footfall.sim.settings import DRAWN, Settings
+from footfall.sim.tasks.far_goals import NOWHERE, places_of
+from footfall.sim.tasks.starts import Flaw, Routes, draw_all
+from footfall.state.compiled import compiled, rule
+
+
+class Playable:
+    """One episode, ready to be played."""
+
+    def __init__(self, episode: Episode, settings: Settings) -> None:
+        self.pool, self._settings = pool_of(episode), settings
+        self._training = settings.starts == "training"
+        first = np.arange(episode.frames - 1)
+        if not self._training:
+            first = first[first == round(settings.evaluation_start_s * FRAME_RATE_HZ)]
+        self._too_short = not len(first)
+        self._routes = _routes(episode, first, settings)
+
+    def tasks(self, key: int, count: int, settings_record: np.ndarray) -> tuple[np.ndarray, Flaw]:
+        """Up to `count` tasks; and if there is none, why."""
+        tasks, flaws = np.zeros(count, TASK), np.zeros(count, np.int64)
+        if not len(self._routes.first_frame):
+            return tasks[:0], Flaw.RECORDING_TOO_SHORT if self._too_short else Flaw.NO_GOAL_FAR_ENOUGH
+        random = np.random.default_rng(key)
+        tasks["key"] = random.integers(2**32, size=count)
+        easy = random.random(count) < self._settings.easy_share
+        for name, chance in zip(DRAWN, random.random((len(DRAWN), count)), strict=True):
+            low, high = self._settings.bounds(name)
+            if name == "delay_steps":
+                tasks[name] = np.floor(low + chance * (high + 1 - low))
+            elif low == high:
+                tasks[name] = low
+            elif "acceleration" in name:  # evenly in the time to reach a speed, since all high limits are alike
+                tasks[name] = 1 / (1 / low + chance * (1 / high - 1 / low))
+            else:
+                tasks[name] = low + chance * (high - low)
+            if not name.endswith("jitter_m"):
+                tasks[name][easy] = high if name.startswith("max_") else low
+        compiled(draw_all)(tasks, flaws, self.pool, self._routes, settings_record, self._training)
+        return tasks[flaws == 0], Flaw(int(flaws.min()))
+
+
+def _routes(episode: Episode, first: np.ndarray, settings: Settings) -> Routes:
+    goal, distance_m = np.zeros(len(first), np.int64), np.zeros(len(first))
+    compiled(_find_goals)(episode.walker.xy, first, settings.goal_distance_m, goal, distance_m)
+    kept = distance_m >= settings.goal_distance_m
+    if not kept.any():
+        if settings.goals == "far":
+            places = places_of(episode, settings.bounds("width_m")[1])
+            return Routes(first, np.full(len(first), -1), np.full(len(first), settings.goal_distance_m), places)
+        kept = distance_m >= settings.shortest_goal_m
+    return Routes(first[kept], goal[kept], distance_m[kept], NOWHERE)
+
+
+@rule
+def _find_goals(xy: np.ndarray, first: np.ndarray, wanted_m: float, goal: np.ndarray, distance_m: np.ndarray) -> None:
+    """The first later position at the wanted distance or more, and failing that the farthest."""
+    for route in range(len(first)):
+        start = first[route]
+        for frame in range(start + 1, len(xy)):
+            away_m = math.sqrt((xy[frame, 0] - xy[start, 0]) ** 2 + (xy[frame, 1] - xy[start, 1]) ** 2)
+            if away_m > distance_m[route]:
+                goal[route], distance_m[route] = frame, away_m
+            if away_m >= wanted_m:
+                break

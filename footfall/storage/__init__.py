@@ -1,0 +1,1 @@
+"""Reading and writing datasets: files, shards, commits and verification."""

@@ -1,0 +1,1 @@
+"""Changing a dataset: the writer, and what it holds until a commit."""

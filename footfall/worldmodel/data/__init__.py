@@ -1,0 +1,1 @@
+"""Collecting transitions, and their files."""

@@ -1,0 +1,1 @@
+"""Scoring the safety signal and the planner."""

@@ -1,0 +1,1 @@
+"""What the planner keeps track of on the way to a goal."""

@@ -1,0 +1,1 @@
+"""What rejects a clip, and at which thresholds."""

@@ -1,0 +1,1 @@
+"""From what the user names to videos: lists, links and downloads."""

@@ -1,0 +1,128 @@
+"""Bundle adjustment for a camera that is carried: corners' errors, and the smoothness of a walk."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import scipy.linalg
+from scipy.spatial.transform import Rotation
+
+from footfall.pipeline.steps.camera.features import Features
+from footfall.pipeline.steps.camera.gait import Gait
+from footfall.pipeline.steps.camera.reprojection import LENS, POSE, eliminate_depths, reproject
+from footfall.state.lens import Lens
+
+TURN_RATE_SPREAD = 1.0  # rad/s; it only holds frames in which nothing was followed
+CONVERGED = 5e-4  # a round that lowers the cost by less than this share is the last
+LOG_FOCAL_SPREAD = 0.25
+DISTORTION_SPREAD = 0.05
+CORNER_SPREAD_PX = 0.7
+MEMORY_S = 0.5  # a corner's errors are much alike over this time, so the longer it lasts the less each sighting counts
+
+
+@dataclass(frozen=True)
+class Bundle:
+    rotation: np.ndarray  # (T, 3, 3) world from camera
+    centre: np.ndarray  # (T, 3)
+    inverse_depth: np.ndarray  # (C,) of each corner in its first frame
+    lens: Lens
+
+
+class Adjustment:
+    """Levenberg-Marquardt under a Cauchy loss, for one set of sightings."""
+
+    def __init__(self, features: Features, time_s: np.ndarray, usual: Lens, focal_known: bool = False) -> None:
+        self.features, self.starts, self.time_s, self.usual = features, features.starts, time_s, usual
+        self.corner = np.repeat(np.arange(len(self.starts) - 1), np.diff(self.starts))
+        self.offset = features.pixel - usual.centre
+        self.lens_weight = 1 / np.array([1e-4 if focal_known else LOG_FOCAL_SPREAD, DISTORTION_SPREAD]) ** 2
+        age_s = time_s[features.frame] - time_s[features.frame[self.starts[:-1]]][self.corner]
+        self.trust = 1 / (1 + age_s / MEMORY_S) / CORNER_SPREAD_PX**2
+        self.gait = Gait(time_s)
+        turns = np.diff(np.eye(len(time_s)), axis=0) / (TURN_RATE_SPREAD * np.diff(time_s).mean())
+        self.steadiness = turns.T @ turns
+
+    def reproject(self, bundle: Bundle) -> tuple[np.ndarray, np.ndarray]:
+        sightings = (self.starts, self.features.frame, self.offset)
+        lens = (float(bundle.lens.focal_px), float(bundle.lens.distortion), bundle.lens.half_diagonal_px)
+        return reproject(*sightings, bundle.rotation, bundle.centre, bundle.inverse_depth, *lens)
+
+    def per_corner(self, values: np.ndarray) -> np.ndarray:
+        return np.bincount(self.corner, values, len(self.starts) - 1)
+
+    def fit_depths(self, bundle: Bundle) -> Bundle:
+        """Place these corners for the bundle's cameras, starting from far away."""
+        bundle = replace(bundle, inverse_depth=np.full(len(self.starts) - 1, 0.05))
+        for _ in range(4):
+            error, slope = self.reproject(bundle)
+            step = self._depth_step(error, slope, self._weight(error, 5.0), 1e-3)
+            bundle = replace(bundle, inverse_depth=np.maximum(bundle.inverse_depth + step, 0))
+        return bundle
+
+    def solve(self, bundle: Bundle, outlier_px: float, rounds: int, free_lens: bool = True) -> Bundle:
+        error, slope = self.reproject(bundle)
+        cost, damping = self._cost(bundle, error, outlier_px), 1e-6
+        for _ in range(rounds):
+            moved = self._step(bundle, error, slope, self._weight(error, outlier_px), damping, free_lens)
+            moved_error, moved_slope = self.reproject(moved)
+            gain = cost - self._cost(moved, moved_error, outlier_px)
+            if not gain > 0:
+                damping *= 30
+                continue
+            bundle, error, slope, cost, damping = moved, moved_error, moved_slope, cost - gain, damping / 10
+            if gain < CONVERGED * cost:
+                break
+        return bundle
+
+    def _cost(self, bundle: Bundle, error: np.ndarray, outlier_px: float) -> float:
+        corners = outlier_px**2 * self.trust @ np.log1p(np.einsum("nk,nk->n", error, error) / outlier_px**2)
+        return corners + self.gait.cost(bundle.centre) + self.lens_weight @ self._lens_departure(bundle.lens) ** 2
+
+    def _weight(self, error: np.ndarray, outlier_px: float) -> np.ndarray:
+        return self.trust / (1 + np.einsum("nk,nk->n", error, error) / outlier_px**2)
+
+    def _lens_departure(self, lens: Lens) -> np.ndarray:
+        return np.array([np.log(lens.focal_px / self.usual.focal_px), lens.distortion - self.usual.distortion])
+
+    def _depth_step(
+        self, error: np.ndarray, slope: np.ndarray, weight: np.ndarray, damping: np.ndarray | float
+    ) -> np.ndarray:
+        by_depth = slope[..., -1]
+        pull, curvature = (np.einsum("n,nk,nk->n", weight, by_depth, other) for other in (error, by_depth))
+        return -self.per_corner(pull) / (self.per_corner(curvature) + damping)
+
+    def _step(
+        self, bundle: Bundle, error: np.ndarray, slope: np.ndarray, weight: np.ndarray, damping: float, free_lens: bool
+    ) -> Bundle:
+        frames, frame = len(self.time_s), self.features.frame
+        # A corner at the horizon that is pulled beyond it stays where it is.
+        pinned = (bundle.inverse_depth == 0) & (self._depth_step(error, slope, weight, 1.0) < 0)
+        depth_damping = np.where(pinned, 1e12, 1.0 + 1e4 * damping)
+        normal, gradient = eliminate_depths(self.starts, frame, error, slope, weight, depth_damping, frames)
+
+        turns, shifts = np.hsplit(np.arange(POSE * frames).reshape(frames, POSE), 2)
+        gait_normal, gait_gradient = self.gait.normal_equations(bundle.centre)
+        normal[np.ix_(shifts.ravel(), shifts.ravel())] += gait_normal
+        gradient[shifts.ravel()] += gait_gradient
+        for axis in turns.T:
+            normal[np.ix_(axis, axis)] += self.steadiness
+        diagonal = np.einsum("ii->i", normal)
+        diagonal[-LENS:] += self.lens_weight if free_lens else 1e15
+        gradient[-LENS:] += self.lens_weight * self._lens_departure(bundle.lens)
+        diagonal[:POSE] += 1e10  # the first pose is the origin
+        diagonal += damping * (diagonal + 1)
+        step = -scipy.linalg.cho_solve(scipy.linalg.cho_factor(normal, lower=True, overwrite_a=True), gradient)
+
+        poses, (log_focal, distortion) = step[:-LENS].reshape(frames, POSE), step[-LENS:]
+        home = frame[self.starts[:-1]][self.corner]
+        moves = np.concatenate([poses[frame], poses[home], np.broadcast_to(step[-LENS:], (len(frame), LENS))], axis=1)
+        remaining = error + np.einsum("nki,ni->nk", slope[..., :-1], moves)
+        return Bundle(
+            Rotation.from_rotvec(poses[:, :3]).as_matrix() @ bundle.rotation,
+            bundle.centre + poses[:, 3:],
+            np.maximum(bundle.inverse_depth + self._depth_step(remaining, slope, weight, depth_damping), 0),
+            replace(
+                bundle.lens,
+                focal_px=bundle.lens.focal_px * float(np.exp(np.clip(log_focal, -0.3, 0.3))),
+                distortion=float(np.clip(bundle.lens.distortion + distortion, -0.6, 0.3)),
+            ),
+        )

@@ -1,0 +1,54 @@
+"""The cameras of a clip, and the points that they saw."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from footfall.pipeline.steps.results import Result
+from footfall.state.lens import Lens
+
+
+@dataclass(frozen=True)
+class Landmarks:
+    """L points whose depth is well known, each held by the camera that saw it last."""
+
+    frame: np.ndarray  # (L,)
+    point: np.ndarray  # (L, 3) in that camera's axes
+
+
+@dataclass(frozen=True)
+class Cameras(Result):
+    time_s: np.ndarray  # (T,)
+    lens: Lens
+    rotation: np.ndarray  # (T, 3, 3) world from camera
+    centre: np.ndarray  # (T, 3)
+    landmarks: Landmarks
+
+    @property
+    def landmark_points(self) -> np.ndarray:
+        """(L, 3) in the world."""
+        frame = self.landmarks.frame
+        return self.centre[frame] + np.einsum("lij,lj->li", self.rotation[frame], self.landmarks.point)
+
+    def rays(self, frame: np.ndarray | int, pixels: np.ndarray) -> np.ndarray:
+        """The world directions of (..., 2) pixels, scaled to a depth of 1."""
+        return np.einsum("...ij,...j->...i", self.rotation[frame], self.lens.rays(pixels))
+
+    def pixels(self, frame: int, points: np.ndarray) -> np.ndarray:
+        """Where (..., 3) world points show in a frame."""
+        return self.lens.pixels((points - self.centre[frame]) @ self.rotation[frame])
+
+    @cached_property
+    def travelled(self) -> np.ndarray:
+        """(T,) distance along the path, without the sway of each step."""
+        marks = np.unique(np.append(np.arange(0, len(self.centre), 10), len(self.centre) - 1))
+        steps = np.linalg.norm(np.diff(self.centre[marks], axis=0), axis=1)
+        return np.interp(np.arange(len(self.centre)), marks, np.append(0, steps.cumsum()))
+
+
+@dataclass(frozen=True)
+class Geometry(Cameras):
+    """The cameras in a world with any origin, any up and any unit."""
+
+    support: np.ndarray  # (T,) how many near corners carry the unit across each frame

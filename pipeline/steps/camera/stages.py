@@ -1,0 +1,97 @@
+"""The two stages that solve for the camera: a cheap one to see whether it travels, and the full one."""
+
+from dataclasses import dataclass, replace
+
+import cv2
+import numpy as np
+from scipy.ndimage import median_filter
+from scipy.spatial.distance import pdist
+
+from footfall.pipeline.settings import Optics
+from footfall.pipeline.steps.camera.bundle import Adjustment, Bundle
+from footfall.pipeline.steps.camera.cameras import Geometry, Landmarks
+from footfall.pipeline.steps.camera.features import Features, follow_corners
+from footfall.pipeline.steps.camera.solve import solve_bundle, usual_lens
+from footfall.pipeline.steps.detection import Detections
+from footfall.pipeline.steps.results import Result
+from footfall.pipeline.video.frames import Frames
+
+ROUGH_CORNERS, CORNERS = 200, 600
+HALF_SECOND = 5  # frames
+NEAR = 0.04  # inverse depth: nearer than 25 seconds of walking
+LEAST_PARALLAX_PX = 12.0
+
+
+@dataclass(frozen=True)
+class Motion(Result):
+    """The cheap look at how the camera moves. It has only measurements."""
+
+
+def check_motion(frames: Frames) -> Motion:
+    """Tell a walk from a tripod, a pan or a flight, from small pictures and before any network runs."""
+    small = [cv2.pyrDown(grey) for grey in frames.grey]
+    lens = usual_lens(small[0].shape[::-1])
+    features = follow_corners(small, None, ROUGH_CORNERS)
+    before, after = features.pairs(HALF_SECOND)
+    moved = np.linalg.norm(features.pixel[after] - features.pixel[before], axis=1)
+
+    even = features[features.frame % 2 == 0]
+    time_s = frames.time_s[::2]
+    bundle, _ = solve_bundle(Features(even.corner, even.frame // 2, even.pixel), time_s, lens)
+    if not len(moved) or not len(bundle.inverse_depth):
+        return Motion(measurements={"texture": 0})
+    reach = pdist(bundle.centre).max() / np.ptp(time_s)
+    usual, nearest = reach * np.percentile(bundle.inverse_depth, [50, 95])
+    path = np.linalg.norm(np.diff(bundle.centre, axis=0), axis=1).sum() / np.ptp(time_s)
+    return Motion(
+        measurements={
+            "texture": np.median(np.bincount(features.frame[before], minlength=len(small) - HALF_SECOND)),
+            "picture_motion_deg_s": np.degrees(2 * np.median(moved) / lens.focal_px),
+            "passing_rate_hz": nearest,
+            # With no parallax at all the bundle keeps its first guess, which is a straight line.
+            "advance": reach / path if usual > 0.002 else 0.0,
+        }
+    )
+
+
+def solve_camera(frames: Frames, people: Detections, optics: Optics) -> Geometry:
+    lens = usual_lens(frames.size)
+    if optics.focal_px:
+        lens = replace(lens, focal_px=optics.focal_px / frames.window.scale_y)
+    background = [people.clear(frame, frames.size) for frame in range(len(frames))]
+    features = follow_corners(frames.grey, background, CORNERS)
+    bundle, adjustment = solve_bundle(features, frames.time_s, lens, focal_known=bool(optics.focal_px))
+
+    before, _ = adjustment.features.pairs(HALF_SECOND)
+    holding = np.bincount(adjustment.features.frame[before], minlength=len(frames) - HALF_SECOND)
+    # Somebody who passes close sweeps the corners away for a moment, which does no harm. A frame with none does.
+    linking = np.bincount(adjustment.features.frame[adjustment.features.pairs(1)[0]], minlength=len(frames) - 1)
+    near = bundle.inverse_depth[adjustment.corner[before]] > NEAR
+    support = np.bincount(adjustment.features.frame[before[near]] + HALF_SECOND // 2, minlength=len(frames))
+    errors = np.delete(np.linalg.norm(adjustment.reproject(bundle)[0], axis=1), adjustment.starts[:-1])
+    return Geometry(
+        frames.time_s,
+        bundle.lens,
+        bundle.rotation,
+        bundle.centre,
+        _landmarks(bundle, adjustment),
+        support,
+        measurements={
+            "corners": float(min(median_filter(holding, 3 * HALF_SECOND).min(), linking.min())),
+            "reprojection_px": np.median(errors) if len(errors) else 0.0,
+            "focal_px": bundle.lens.focal_px * frames.window.scale_y,
+            "distortion": bundle.lens.distortion,
+            "field_of_view_deg": bundle.lens.field_of_view_deg,
+        },
+    )
+
+
+def _landmarks(bundle: Bundle, adjustment: Adjustment) -> Landmarks:
+    first, last = adjustment.starts[:-1], adjustment.starts[1:] - 1
+    born, frame = adjustment.features.frame[first], adjustment.features.frame[last]
+    ray = np.einsum("lij,lj->li", bundle.rotation[born], bundle.lens.rays(adjustment.features.pixel[first]))
+    later_ray = ray + bundle.inverse_depth[:, None] * (bundle.centre[born] - bundle.centre[frame])
+    parallax = np.linalg.norm(np.cross(ray, later_ray), axis=1) / (ray * later_ray).sum(1)
+    sure = (parallax * bundle.lens.focal_px > LEAST_PARALLAX_PX) & (last - first >= 3)
+    point = np.einsum("lji,lj->li", bundle.rotation[frame[sure]], later_ray[sure]) / bundle.inverse_depth[sure, None]
+    return Landmarks(frame[sure], point.astype(np.float32))

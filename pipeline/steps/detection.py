@@ -1,0 +1,97 @@
+"""Detecting people: first a glimpse, which is all that an empty street costs, then the whole clip."""
+
+from dataclasses import dataclass, field, fields
+from typing import Any
+
+import cv2
+import numpy as np
+
+from footfall.perception import Found, PersonDetector
+from footfall.pipeline.settings import Detection
+from footfall.pipeline.steps.results import Result
+from footfall.pipeline.video.frames import Frames, Window
+
+GLIMPSE_RATE_HZ = 0.5
+SURE = 0.9
+SMALLEST_GLIMPSED = 0.04  # of the picture's diagonal: somebody within about 25 m
+
+
+@dataclass(frozen=True)
+class Boxes(Result):
+    """N detections of people, in order of frame."""
+
+    looked: np.ndarray  # the frames that the detector saw
+    frame: np.ndarray  # (N,)
+    box: np.ndarray  # (N, 4) x1, y1, x2, y2
+    score: np.ndarray  # (N,)
+    rider: np.ndarray  # (N,)
+    # As in `Found`: None from a detector that gives only boxes.
+    mask: np.ndarray | None = field(default=None, kw_only=True)
+    torso: np.ndarray | None = field(default=None, kw_only=True)
+
+
+@dataclass(frozen=True)
+class Glimpse(Boxes):
+    """The people in a few frames: enough to tell that there are none."""
+
+
+@dataclass(frozen=True)
+class Detections(Boxes):
+    """The people all through the clip."""
+
+    colour: np.ndarray  # (N, C) unit vectors that describe their clothes
+    window: Window
+
+    def clear(self, frame: int, size: tuple[int, int], margin_px: int = 3) -> np.ndarray:
+        """(H, W) pixels that show nobody. Between two looks, people may be where either one found them."""
+        before = self.looked[np.searchsorted(self.looked, frame, "right") - 1]
+        after = self.looked[np.searchsorted(self.looked, frame).clip(max=len(self.looked) - 1)]
+        boxes = self.box[((self.frame == before) | (self.frame == after)) & (self.score > 0.6)]
+        mask = np.ones(size[::-1], bool)
+        for x1, y1, x2, y2 in (boxes + np.repeat([-margin_px, margin_px], 2)).round().clip(0).astype(int):
+            mask[y1:y2, x1:x2] = False
+        return mask
+
+
+def glimpse_people(frames: Frames, detector: PersonDetector) -> Glimpse:
+    looked = frames.every(GLIMPSE_RATE_HZ)
+    rows = _rows(dict(zip(looked, detector.detect(list(frames.rgb[looked])), strict=True)))
+    tall = rows["box"][:, 3] - rows["box"][:, 1] > SMALLEST_GLIMPSED * np.hypot(*frames.size)
+    return Glimpse(looked, **rows, measurements={"people_glimpsed": (tall & (rows["score"] > SURE)).sum()})
+
+
+def detect_people(frames: Frames, glimpse: Glimpse, detector: PersonDetector, settings: Detection) -> Detections:
+    looked = frames.every(settings.detection_rate_hz)
+    unseen = np.setdiff1d(looked, glimpse.looked)
+    found = dict(zip(unseen, detector.detect([frames.rgb[frame] for frame in unseen]), strict=True))
+    for seen in np.intersect1d(looked, glimpse.looked):
+        found[seen] = Found(**{name: column[glimpse.frame == seen] for name, column in _columns(glimpse).items()})
+    rows = _rows(found)
+    colour = [_colour(frames.rgb[frame], box) for frame, box in zip(rows["frame"], rows["box"], strict=True)]
+    return Detections(looked, **rows, colour=np.array(colour, np.float16), window=frames.window)
+
+
+def _columns(people: Found | Glimpse) -> dict[str, np.ndarray]:
+    """Those that the detector gives."""
+    return {each.name: column for each in fields(Found) if (column := getattr(people, each.name)) is not None}
+
+
+def _rows(found: dict[int, Found]) -> dict[str, Any]:
+    parts = [{"frame": np.full(len(each.box), frame)} | _columns(each) for frame, each in sorted(found.items())]
+    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+
+
+def _colour(image: np.ndarray, box: np.ndarray) -> np.ndarray:
+    """Root histograms of the colours down the middle of the box, for the upper body and for the legs."""
+    x1, y1, x2, y2 = box
+    strip = image[int(y1) : int(y2) + 1, int(0.75 * x1 + 0.25 * x2) : int(0.25 * x1 + 0.75 * x2) + 1]
+    lab = cv2.cvtColor(cv2.resize(strip, (8, 32), interpolation=cv2.INTER_LINEAR), cv2.COLOR_RGB2LAB).astype(np.float32)
+    # Soft bins, so that a colour on the border of two does not flicker between them.
+    light, red, yellow = (
+        np.exp(-(((lab[..., channel, None] - np.linspace(low, high, bins)) * (bins - 1) / (high - low)) ** 2) * 1.5)
+        for channel, (low, high, bins) in enumerate([(10, 235, 6), (108, 158, 3), (103, 153, 3)])
+    )
+    parts = [
+        np.einsum("yxl,yxa,yxb->lab", light[rows], red[rows], yellow[rows]) for rows in (np.s_[4:16], np.s_[17:30])
+    ]
+    return np.sqrt(np.concatenate([part.ravel() / (part.sum() + 1e-9) for part in parts]) / 2)

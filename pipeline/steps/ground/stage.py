@@ -1,0 +1,77 @@
+"""The ground stage for cameras that come with no depth."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from footfall.pipeline.settings import Scale
+from footfall.pipeline.steps.camera.cameras import Cameras, Geometry, Landmarks
+from footfall.pipeline.steps.detection import Detections
+from footfall.pipeline.steps.ground.height import measure_heights
+from footfall.pipeline.steps.ground.level import follow_camber, level
+from footfall.pipeline.steps.ground.link import Links
+from footfall.pipeline.steps.ground.metres import find_metres
+from footfall.pipeline.steps.results import Measurements
+from footfall.pipeline.video.frames import Frames
+from footfall.schemas import FRAME_RATE_HZ
+from footfall.state.poses import camera_yaw, turn_about_z
+
+# The doubt about the horizon. No pavement is perfectly flat, and a tilt is what would explain a doubt about the height.
+LEAST_LEVEL_SPREAD_DEG = 0.1
+TILT_PER_HEIGHT = 0.15
+
+
+@dataclass(frozen=True)
+class Ground(Cameras):
+    """The cameras in the episode's world: metres, z up, and the ground at z = 0."""
+
+    def on_ground(self, frame: np.ndarray | int, pixels: np.ndarray) -> np.ndarray:
+        """The (..., 3) points of the ground that pixels would show; NaN above the horizon."""
+        rays, centre = self.rays(frame, pixels), self.centre[frame]
+        return centre - rays * centre[..., 2:] / np.where(rays[..., 2:] < -1e-4, rays[..., 2:], np.nan)
+
+
+def find_ground(frames: Frames, people: Detections, links: Links, geometry: Geometry, scale: Scale) -> Ground:
+    levelled = level(frames, people, geometry)
+    cameras = follow_camber(levelled.geometry, measure_heights(frames, people, levelled.geometry).height)
+    heights = measure_heights(frames, people, cameras)
+    metres = find_metres(people, links, cameras, scale)
+
+    metres_per_unit = metres.camera_height_m / heights.height
+    steps = np.diff(cameras.centre[:, :2], axis=0, prepend=cameras.centre[:1, :2]) * metres_per_unit[:, None]
+    centre = np.column_stack([steps.cumsum(0), metres.camera_height_m + cameras.centre[:, 2] * metres_per_unit])
+    face_x = turn_about_z(-camera_yaw(cameras.rotation[0]))
+    seen_from = cameras.landmarks.frame
+    return Ground(
+        cameras.time_s,
+        cameras.lens,
+        face_x @ cameras.rotation,
+        centre @ face_x.T,
+        Landmarks(seen_from, cameras.landmarks.point * metres_per_unit[seen_from, None]),
+        measurements={
+            "camera_height_m": metres.camera_height_m,
+            "scale_source": metres.source,
+            "scale_spread": np.hypot(metres.spread, np.median(heights.spread)),
+            "scale_people": metres.people,
+            "height_spread": heights.spread.max(),
+            "level_spread_deg": np.hypot(
+                LEAST_LEVEL_SPREAD_DEG, np.degrees(TILT_PER_HEIGHT * np.median(heights.spread))
+            ),
+            "scale_drift": heights.height.max() / heights.height.min(),
+            "slope_deg": levelled.slope_deg,
+            **measure_walk(cameras.time_s, centre),
+        },
+    )
+
+
+def measure_walk(time_s: np.ndarray, centre: np.ndarray) -> Measurements:
+    """What a metric path says about the walker."""
+    xy, lag = centre[:, :2], min(2 * FRAME_RATE_HZ, len(centre) - 1)
+    speed = np.linalg.norm(xy[lag:] - xy[:-lag], axis=1) / np.maximum(time_s[lag:] - time_s[:-lag], 0.1)
+    return {
+        "path_m": np.linalg.norm(np.diff(xy, axis=0), axis=1).sum(),
+        "travel_m": np.linalg.norm(xy - xy[0], axis=1).max(),
+        "speed_m_s": np.median(speed),
+        "top_speed_m_s": speed.max(),
+        "unevenness_m": np.ptp(centre[:, 2]),
+    }

@@ -1,0 +1,1 @@
+"""From walkable masks to the causal map."""

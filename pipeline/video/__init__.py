@@ -1,0 +1,1 @@
+"""Reading video: containers, decoding, pixels and edits."""

@@ -1,0 +1,44 @@
+"""A clip's decoded frames, as every stage sees them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from footfall.schemas import FRAME_RATE_HZ
+
+
+@dataclass(frozen=True)
+class Window:
+    """How frames map to the upright source: they are scaled, and may have lost black bars."""
+
+    left_px: float
+    top_px: float
+    scale_x: float  # source pixels to a frame's pixel
+    scale_y: float
+
+    def source_boxes(self, box: np.ndarray) -> np.ndarray:
+        return box * np.tile([self.scale_x, self.scale_y], 2) + np.tile([self.left_px, self.top_px], 2)
+
+
+@dataclass(frozen=True)
+class Frames:
+    rgb: np.ndarray  # (T, H, W, 3) upright, with square pixels
+    time_s: np.ndarray  # (T,) of the frame shown, from the video's first
+    window: Window
+
+    def __len__(self) -> int:
+        return len(self.rgb)
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return self.rgb.shape[2], self.rgb.shape[1]
+
+    @cached_property
+    def grey(self) -> list[np.ndarray]:
+        return [cv2.cvtColor(image, cv2.COLOR_RGB2GRAY) for image in self.rgb]
+
+    def every(self, rate_hz: float) -> np.ndarray:
+        """The numbers of the frames that sample the clip at about this rate."""
+        return np.arange(0, len(self), max(1, round(FRAME_RATE_HZ / rate_hz)))
