@@ -30,6 +30,8 @@ class OnnxPolicy:
         """A batch of observations in, and (N, 2) actions out, in m/s and rad/s."""
         parts = observation if isinstance(observation, dict) else {VECTOR: observation}
         inputs = {name: np.asarray(parts[name], dtype) for name, dtype in self._types.items()}
+        # The gymnasium environment gives each image a channel axis, which the file does not have.
+        inputs = {name: part.squeeze(1) if part.ndim == 4 else part for name, part in inputs.items()}
         actions = np.empty((len(next(iter(inputs.values()))), 2), np.float32)
         for start in range(0, len(actions), self.batch):  # so that memory does not grow with the batch
             rows = slice(start, start + self.batch)

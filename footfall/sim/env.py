@@ -23,6 +23,7 @@ from footfall.state.observation import MAP_CELLS, PAPER_PEOPLE, PEOPLE_RANGE_M, 
 Info = dict[str, Any]
 
 _METADATA = {"render_modes": ["rgb_array"], "render_fps": FRAME_RATE_HZ}
+_IMAGES = ("map", "unseen")
 _LARGEST = float(np.finfo(np.float32).max) / 4  # finite, so that a space can be sampled and checked
 
 
@@ -31,14 +32,15 @@ def action_space(settings: Settings) -> spaces.Box:
     return spaces.Box(-limits, limits)
 
 
-def observation_space(settings: Settings) -> spaces.Space:
+def observation_space(settings: Settings, channel_axis: bool = False) -> spaces.Space:
+    """Of the simulator's own observations, or with a channel axis before each image."""
     if settings.observation == "compact":
         return spaces.Box(-_LARGEST, _LARGEST, (compact_layout(settings.sight)["people_mask"].stop,))
-    images = ("map", "unseen") if settings.mark_unseen else ("map",)
+    images, shape = _IMAGES[: 1 + settings.mark_unseen], (1,) * channel_axis + (MAP_CELLS, MAP_CELLS)
     person = np.tile(np.array([PEOPLE_RANGE_M, PEOPLE_RANGE_M, _LARGEST, _LARGEST], np.float32), (PAPER_PEOPLE, 1))
     return spaces.Dict(
         {
-            **{name: spaces.Box(0, 255, (MAP_CELLS, MAP_CELLS), np.uint8) for name in images},
+            **{name: spaces.Box(0, 255, shape, np.uint8) for name in images},
             "people": spaces.Box(-person, person),
             "people_mask": spaces.Box(0, 1, (PAPER_PEOPLE,)),
             "goal": spaces.Box(-_LARGEST, _LARGEST, (2,)),
@@ -54,6 +56,9 @@ class ReplayVectorEnv(VectorEnv):
 
     The info holds arrays: `clip_id`, `frame`, `outcome` (an Outcome), `is_success`, `reward_<term>` for each term,
     `pose` (x, y and yaw in the episode's world), and `nearest_person_m` (centre to centre; infinite with nobody there).
+
+    channel_axis: `map` and `unseen` are (1, 200, 200), by which trainers know an image. Without it they are (200, 200),
+        as in evaluation, on a robot and in Minari exports.
     """
 
     metadata = _METADATA | {"autoreset_mode": AutoresetMode.NEXT_STEP}
@@ -66,14 +71,16 @@ class ReplayVectorEnv(VectorEnv):
         split: str = "all",
         threads: int | None = None,
         render_mode: str | None = None,
+        channel_axis: bool = True,
         **settings: Any,
     ) -> None:
         if render_mode not in (None, "rgb_array"):
             raise SetupError(f"render_mode must be rgb_array or None, not {render_mode!r}")
         chosen = Settings().changed(**settings)
         self.simulator = Simulator(Source(dataset, split), num_envs, chosen, threads=threads)
-        self.num_envs, self.render_mode = num_envs, render_mode
-        self.single_observation_space, self.single_action_space = observation_space(chosen), action_space(chosen)
+        self.num_envs, self.render_mode, self._channel_axis = num_envs, render_mode, channel_axis
+        self.single_observation_space = observation_space(chosen, channel_axis)
+        self.single_action_space = action_space(chosen)
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
         self._clip_ids = np.array([entry.clip_id for entry in self.simulator.source.clips], object)
@@ -91,14 +98,19 @@ class ReplayVectorEnv(VectorEnv):
             seed = int(np.random.default_rng().integers(2**32))  # or all unseeded workers would play the same tasks
         super().reset(seed=seed)
         step = self.simulator.reset(seed)
-        return step.observation, self._info(step)
+        return self._shown(step.observation), self._info(step)
 
     def step(self, actions: Any) -> tuple[Observation, np.ndarray, np.ndarray, np.ndarray, Info]:
         step = self.simulator.step(actions)
-        return step.observation, step.reward, step.terminated, step.truncated, self._info(step)
+        return self._shown(step.observation), step.reward, step.terminated, step.truncated, self._info(step)
 
     def render(self) -> tuple[Any, ...] | None:
         return tuple(draw(self.simulator, env) for env in range(self.num_envs)) if self.render_mode else None
+
+    def _shown(self, observation: Observation) -> Observation:
+        if not (self._channel_axis and isinstance(observation, dict)):
+            return observation
+        return {name: part[:, None] if name in _IMAGES else part for name, part in observation.items()}
 
     def _info(self, step: Step) -> Info:
         self._report_left_out()

@@ -1,5 +1,6 @@
 import json
 
+import gymnasium
 import numpy as np
 import onnx
 import pytest
@@ -56,7 +57,11 @@ def test_a_run_acts_as_in_torch(tmp_path, preset, changes):
     network, recipe = made(preset, **changes)
     write_tensors(Folder(tmp_path), POLICY, network.state_dict(), {"recipe": recipe.record()})
     assert main(["export", "onnx", str(tmp_path), "--out", str(tmp_path / "run.onnx")]) == 0
-    assert_alike(OnnxPolicy(tmp_path / "run.onnx"), TrainedPolicy(network, recipe), envs=5, steps=2)
+    exported, trained = OnnxPolicy(tmp_path / "run.onnx"), TrainedPolicy(network, recipe)
+    assert_alike(exported, trained, envs=5, steps=2)
+    given = {"id": "footfall.sim:Footfall/Replay-v0", "dataset": random_episode(0), **trained.settings}
+    shown, plain = (gymnasium.make_vec(**given, channel_axis=axis).reset(seed=0)[0] for axis in (True, False))
+    np.testing.assert_allclose([exported(shown), trained(shown)], [trained(plain)] * 2, rtol=0, atol=1e-5)
 
 
 def test_the_file_is_standard_onnx_and_holds_no_path_of_the_machine_that_wrote_it(pretrained):

@@ -80,7 +80,7 @@ def test_minari_loads_the_walkers_own_moves(street, tmp_path, run, monkeypatch, 
     np.testing.assert_allclose(bend.actions, np.tile([1.2, 0.05], (len(bend), 1)), atol=1e-4)
     assert bend.terminations.nonzero()[0] == [len(bend) - 1] and not bend.truncations.any()
 
-    settings = {"observation": observation, "motion": "walker", "starts": "evaluation"}
+    settings = {"observation": observation, "motion": "walker", "starts": "evaluation", "channel_axis": False}
     env = gymnasium.make("footfall.sim:Footfall/Replay-v0", dataset=open_dataset(street)["bend"], **settings)
     seen, (later, rewards, *_) = env.reset(seed=0)[0], zip(*map(env.step, bend.actions), strict=True)
     np.testing.assert_allclose(bend.rewards, rewards, atol=1e-6)

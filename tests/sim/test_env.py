@@ -1,7 +1,10 @@
 """The gymnasium views."""
 
+import copy
+import pickle
 import subprocess
 import sys
+from functools import partial
 
 import gymnasium
 import numpy as np
@@ -9,6 +12,7 @@ import pytest
 from gymnasium.utils.env_checker import check_env, data_equivalence
 from gymnasium.wrappers.vector import DictInfoToList, RecordEpisodeStatistics
 
+from footfall.policy.loading import load_policy
 from footfall.sim import top_view as drawing
 
 from .made_up import episode, random_episode, write
@@ -80,6 +84,42 @@ def test_left_out_episodes_are_not_dropped_in_silence():
     with pytest.warns(UserWarning, match="1 no_goal_far_enough"):
         env.reset(seed=0)
     assert env.left_out == {"still": "no_goal_far_enough"}
+
+
+@pytest.mark.parametrize("people", ["replay", "social-force", "learned"])
+@pytest.mark.parametrize("make", [gymnasium.make, partial(gymnasium.make_vec, num_envs=3)], ids=["single", "vector"])
+def test_a_copy_takes_the_same_next_steps_and_leaves_the_original_alone(dataset, make, people):
+    def play(env, steps):
+        """Far enough to draw new tasks and read episodes anew."""
+        played = []
+        for _ in range(steps):
+            played.append(env.step(env.action_space.sample()))
+            if played[-1][2] is True or played[-1][3] is True:
+                played.append(env.reset())
+        return played
+
+    env = make(ID, dataset=dataset, people=people, max_steps=4, working_set=1, replays=1, position_noise_m=0.1)
+    env.reset(seed=1)
+    play(env, 2)
+    copies = copy.deepcopy(env), pickle.loads(pickle.dumps(env))
+    expected = play(env, 25)
+    assert len({str(each[-1]["clip_id"]) for each in expected}) > 2
+    for each in copies:
+        np.testing.assert_equal(play(each, 25), expected)
+
+
+@pytest.mark.parametrize("name", ["orca", "mppi"])
+def test_a_baseline_acts_alike_with_and_without_the_channel_axis(dataset, name):
+    shown, plain = (gymnasium.make_vec(ID, 2, dataset=dataset, channel_axis=axis) for axis in (True, False))
+    assert [env.single_observation_space["map"].shape for env in (shown, plain)] == [(1, 200, 200), (200, 200)]
+    np.testing.assert_array_equal(*(load_policy(name)[0](env.reset(seed=0)[0]) for env in (shown, plain)))
+
+
+def test_stable_baselines_takes_each_map_for_an_image(dataset):
+    from stable_baselines3.common.torch_layers import CombinedExtractor, NatureCNN
+
+    readers = CombinedExtractor(gymnasium.make(ID, dataset=dataset, mark_unseen=True).observation_space).extractors
+    assert {name for name, reader in readers.items() if isinstance(reader, NatureCNN)} == {"map", "unseen"}
 
 
 def test_the_id_needs_no_earlier_import(dataset):

@@ -39,7 +39,7 @@ class Planner(ABC):
     def __call__(self, observation: Observation) -> np.ndarray:
         def act(env: int) -> tuple[float, float]:
             people, goal = observation["people"][env][observation["people_mask"][env] > 0], observation["goal"][env]
-            terrain = terrain_of(observation["map"][env], people, goal, self.body.width_m)
+            terrain = terrain_of(observation["map"][env].squeeze(), people, goal, self.body.width_m)
             return self.plan(env, Scene(terrain, people, goal, observation["last_action"][env]))
 
         envs = range(len(observation["goal"]))
