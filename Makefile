@@ -26,7 +26,7 @@ UV_HOME := $(CURDIR)/build/uv-$(UV_VERSION)
 UV := build/uv-$(UV_VERSION)/bin/uv
 INSTALL := $(UV) pip install --quiet --python .venv --compile-bytecode --constraint constraints.txt --group ingest
 
-.PHONY: help setup lock run demo test test-slow lint eval train ablations view publish wm bench cluster-up cluster-ingest cluster-job cluster-down $(STAGES)
+.PHONY: help setup lock reference run demo test test-slow lint eval train ablations view publish wm bench cluster-up cluster-ingest cluster-job cluster-down $(STAGES)
 
 help:
 	@grep -h '^## ' Makefile | cut -c4-
@@ -59,6 +59,10 @@ $(UV):
 lock: .venv/created
 	$(UV) pip compile --quiet --upgrade --python .venv --no-annotate --custom-compile-command "make lock" pyproject.toml \
 		--all-extras --group ingest --group paper --output-file constraints.txt
+
+## reference        Write docs/reference.md from the docstrings.
+reference: setup
+	$(BIN)/python docs/reference.py
 
 $(SAMPLE): | setup
 	$(FOOTFALL) sample "$@"

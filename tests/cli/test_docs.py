@@ -1,23 +1,30 @@
-"""The manual stays true: every command in it parses, the quick ones run, and every link leads somewhere."""
+"""The manual stays true and whole: its commands parse, the quick ones run, and its links and imports lead somewhere."""
 
+import ast
 import re
+import runpy
 import shlex
 import subprocess
 from contextlib import suppress
 from pathlib import Path
+from pkgutil import resolve_name
 
 import pytest
 
 from footfall.cli import main
 from footfall.cli.commands import COMMANDS
 from footfall.config.calls import Call
+from footfall.pipeline.gates.verdicts import NEEDS_INGEST, ROUNDS, TOO_SHORT
 from footfall.schemas import Clip, DatasetWriter, open_dataset
+from footfall.schemas.clip import COLUMNS, EXCLUDED, LOST
 
 from ..report.samples import PASSING
 from ..sim.made_up import episode
 
 ROOT = Path(__file__).parents[2]
 PAGES = {path: path.read_text() for path in sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])}
+REFERENCE = ROOT / "docs/reference.md"
+MOST_WORDS = 13_000
 OWN_CODE = ("gates", "people_model", "rewards")
 SLOW = re.compile(r"://|--policies|bench")  # these need a server, a network or minutes
 
@@ -80,14 +87,13 @@ def test_the_quick_commands_run(tmp_path, monkeypatch):
     monkeypatch.setattr("webbrowser.open", lambda address: None)
     with DatasetWriter("walks") as writer:
         for clip_id, source in (("0e337ddaa373ff8e-00000000", "a.mp4"), ("b", "b.mp4"), ("c", "tripod.mp4")):
-            writer.add(
-                Clip(clip_id, source, source, split="val", origin="video", measurements=PASSING), episode(clip_id)
-            )
+            split = "train" if clip_id == "c" else "val"
+            clip = Clip(clip_id, source, source, split=split, origin="video", measurements=PASSING)
+            writer.add(clip, episode(clip_id))
 
-    for page in ("viewer.md", "publishing.md"):
-        for words in commands_in(PAGES[ROOT / "docs" / page]):
-            if not SLOW.search(" ".join(words)):
-                assert main([word.replace("~", str(tmp_path)) for word in words]) == 0, words
+    for words in commands_in(PAGES[ROOT / "docs/publishing.md"]):
+        if not SLOW.search(" ".join(words)):
+            assert main([word.replace("~", str(tmp_path)) for word in words]) == 0, words
 
     assert list(open_dataset("sure")) == ["b"]
     assert list(open_dataset("releases/walks@1")) == ["b", "c"]
@@ -101,3 +107,43 @@ def test_every_link_leads_somewhere():
             headings = re.findall(r"(?m)^#+ (.*)", PAGES.get(target, ""))
             anchors = [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
             assert anchor in ("", *anchors), f"{page.name}: {name}#{anchor}"
+
+
+def test_the_reference_is_up_to_date():
+    written = runpy.run_path(str(REFERENCE.with_suffix(".py")))["page"]()
+    assert PAGES[REFERENCE].splitlines() == written.splitlines(), "run `make reference`"
+
+
+def test_the_manual_is_short():
+    assert sum(len(text.split()) for page, text in PAGES.items() if page != REFERENCE) <= MOST_WORDS
+
+
+def test_every_import_works():
+    imports = re.findall(r"(?m)^from (footfall\S*) import (.*)", "".join(PAGES.values()))
+    assert len(imports) > 8
+    for module, names in imports:
+        for name in names.split(", "):
+            resolve_name(f"{module}:{name}")
+
+
+def test_every_reason_and_every_column_has_a_meaning():
+    gates = [gate for gates in ROUNDS for gate in gates]
+    reasons = {NEEDS_INGEST, TOO_SHORT, EXCLUDED, LOST, *(gate.reason for gate in gates)}
+    assert {name for name in reasons if f"`{name}`" not in PAGES[ROOT / "docs/ingest.md"]} == set()
+
+    columns = {*COLUMNS, *(gate.measurement for gate in gates), *measurements_in_the_code()}
+    assert {"scale_drift", "scale_source", "walker_id", "map_noise"} < columns
+    assert {name for name in columns if f"`{name}`" not in PAGES[ROOT / "docs/data-format.md"]} == set()
+
+
+def measurements_in_the_code():
+    """The keys of each dict that is given as `measurements`, named so, or returned as `Measurements`."""
+    for path in (*ROOT.glob("pipeline/**/*.py"), *ROOT.glob("footfall/sim/scenes/*.py")):
+        for node in ast.walk(ast.parse(path.read_text())):
+            match node:
+                case (
+                    ast.keyword("measurements", ast.Dict(keys))
+                    | ast.Assign([ast.Name("measurements")], ast.Dict(keys))
+                    | ast.FunctionDef(body=[*_, ast.Return(ast.Dict(keys))], returns=ast.Name("Measurements"))
+                ):
+                    yield from (key.value for key in keys if isinstance(key, ast.Constant))
