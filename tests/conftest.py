@@ -7,6 +7,7 @@ import pytest
 from filelock import FileLock
 from PIL import Image
 
+from footfall.cli import main
 from footfall.config.environment import keep_quiet
 from footfall.pipeline.rendered.street import Street, write_video
 
@@ -60,6 +61,19 @@ def footfall():
         return done
 
     return run
+
+
+@pytest.fixture
+def run(capsys):
+    """Runs a command in this process, and gives what it printed: to stderr, if it is meant to fail."""
+
+    def command(*arguments, status=0):
+        capsys.readouterr()
+        returned, printed = main(list(map(str, arguments))), capsys.readouterr()
+        assert returned == status, printed.err
+        return printed.err if status else printed.out
+
+    return command
 
 
 def has(hardware):

@@ -80,6 +80,27 @@ def test_a_users_function_runs_from_the_current_folder_and_compares_with_stored_
     assert (against["episodes"], against["only_first_succeeds"], against["only_second_succeeds"]) == (3, 1, 0)
 
 
+@pytest.mark.parametrize(
+    ("flags", "named"),
+    [
+        (["--width-m", 0.7], "width_m 0.5 (not 0.7)"),
+        (["--people", "social-force"], "people replay (not social-force)"),
+        (["--max-acceleration-mps2", 1], "max_acceleration_mps2 unset (not 1.0)"),
+    ],
+)
+def test_results_for_another_robot_or_other_rules_are_not_compared(run, dataset, flags, named):
+    report_of(run, "straight", dataset, "--out", "usual.parquet")
+    code, out, err = run("straight", dataset, "--against", "usual.parquet", *flags)
+    assert (code, out) == (2, "") and f"usual.parquet was made with {named}" in err
+
+
+def test_a_slow_robot_is_given_time_in_proportion(run, tmp_path):
+    open_ground = write(tmp_path / "open", [episode()])
+    assert report_of(run, "straight", open_ground, "--max-speed-mps", 0.5)["success"] == 1
+    report_of(run, "my_policies:still", open_ground, "--max-speed-mps", 0.5, "--out", "still.parquet")
+    assert pd.read_parquet("still.parquet").time_s[0] == pytest.approx(18 * 1.3 / 0.5, abs=0.3)
+
+
 def test_flags_override_the_config_file_and_both_are_recorded(run, dataset, tmp_path):
     (tmp_path / "robot.yaml").write_text("max-speed-mps: 0.5\novertime: true\ndropout: [0, 0.2]\nwidth_m: 0.3\n")
     report = report_of(run, "straight", dataset, "--config", "robot.yaml", "--width-m", 0.4, "--delay-steps", 0, 2)
@@ -112,14 +133,14 @@ def test_without_a_test_split_it_says_what_it_uses(run, tmp_path):
     ("policy", "flags", "code", "cause"),
     [
         ("straight", ["--split", "val"], 2, "'val' is empty"),
-        ("strait", [], 2, "unknown policy"),
+        ("strait", [], 2, "'strait' is none of the policies"),
         ("my_policies:absent", [], 2, "no attribute"),
         ("my_policies:np", [], 2, "must be a function"),
         ("my_policies:lost", [], 1, "NaN"),
         ("straight", ["--clip", "nowhere"], 2, "no accepted clip"),
         ("straight", ["--clip", "touching"], 2, "start_touches_person"),
         ("straight", ["--max-speed-mps", "-1"], 2, "max_speed_mps"),
-        ("straight", ["--seed", "-1"], 2, "negative"),
+        ("straight", ["--seed", "-1"], 2, "seed must be a whole number of at least 0"),
         ("straight", ["--envs", "0"], 2, "at least 1"),
         ("straight", ["--against", "absent.parquet"], 2, "absent.parquet"),
         ("straight", ["--video", "film.txt"], 2, ".mp4"),

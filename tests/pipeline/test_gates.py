@@ -14,7 +14,7 @@ def judged(measurements, has_episode=True, gates=Gates()):  # noqa: B008
 
 
 def test_no_threshold_is_left_unread():
-    assert {gate.threshold for gate in GATES} == {field.name for field in fields(Gates)}
+    assert {gate.threshold for gate in GATES} == {field.name for field in fields(Gates)} - {"added_gates"}
 
 
 def test_a_fault_is_not_reported_with_its_effects():

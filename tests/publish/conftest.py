@@ -3,7 +3,6 @@ import socket
 
 import pytest
 
-from footfall.cli import main
 from footfall.storage.writing import repacking
 
 from .made import write_walks
@@ -36,19 +35,6 @@ def loopback_only(monkeypatch):
 def walks(tmp_path):
     """Two episodes from each of rome.mp4 and oslo.mp4, in a full shard and an undersized one."""
     return write_walks(tmp_path / "walks", "rome", "oslo")
-
-
-@pytest.fixture
-def run(capsys):
-    """Runs a command in this process, and gives what it printed."""
-
-    def command(*arguments, status=0):
-        capsys.readouterr()
-        returned, printed = main(list(map(str, arguments))), capsys.readouterr()
-        assert returned == status, printed.err
-        return printed.err if status else printed.out
-
-    return command
 
 
 @pytest.fixture

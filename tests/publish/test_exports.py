@@ -58,7 +58,8 @@ def test_ids_cannot_name_paths_and_nothing_is_overwritten(tmp_path, run):
     assert len({name.lower() for name in contents(tmp_path / "a") if name.startswith("out/x-")}) == 5
     before = contents(tmp_path)
     assert "already exists" in run("export", "ros-map", tmp_path / "odd", "--out", out, status=2)
-    assert "no accepted episode" in run("export", "ros-map", tmp_path / "odd", "--out", out, "--split", "x", status=2)
+    for split, cause in (("x", "no split called 'x'"), ("val", "no accepted episode")):
+        assert cause in run("export", "ros-map", tmp_path / "odd", "--out", out, "--split", split, status=2)
     assert "eth-ucy" in run("export", "csv", status=2)
     assert contents(tmp_path) == before
 
@@ -98,7 +99,7 @@ def test_rerun_reads_the_people_and_the_growing_map(street, tmp_path, run):
         return {frame: rows for each in batches for frame, rows in zip(each["frame"], each[component], strict=True)}
 
     assert "the episode dark" in run("export", "rerun", street, "--out", tmp_path / "dark.rrd", "--clip", "dark")
-    assert "has no clip x" in run("export", "rerun", street, "--out", tmp_path / "x.rrd", "--clip", "x", status=2)
+    assert "source called x" in run("export", "rerun", street, "--out", tmp_path / "x.rrd", "--clip", "x", status=2)
     run("export", "rerun", street, "--out", tmp_path / "bend.rrd")
     chunks = RrdReader(tmp_path / "bend.rrd").stream().to_chunks()
     people, walls = logged("/world/people", "Boxes3D:centers"), logged("/world/map/blocked", "Boxes3D:centers")

@@ -63,7 +63,7 @@ def cut(dataset, path, **settings):
     """What an ingest does as far as the stage `clips`, without Ray."""
     video = probe(str(path), identify(str(path)))
     with DatasetWriter(dataset) as writer:
-        ledger = Ledger(writer, Settings().changed(settings))
+        ledger = Ledger(writer, Settings().changed(**settings))
         ledger.adopt_settings({video.source_id: video})
         ledger.record([video])
         for uncut in ledger.uncut([video.source_id]):
@@ -78,7 +78,7 @@ def write_filmed(dataset, path):
     with DatasetWriter(dataset) as writer:
         [video] = recorded_videos(writer.manifest).values()
         for clip in clips:
-            run = Processor(writer.path, Settings().changed(**{"clip_seconds": 3})).open(video, clip)
+            run = Processor(writer.path, Settings().changed(clip_seconds=3)).open(video, clip)
             score = np.zeros((1, 360, 640), np.uint8)
             score[:, 180:, 320:] = 255
             Cache(writer.path).put("segment_ground", run._key(Walkability), Walkability(np.array([10]), score))

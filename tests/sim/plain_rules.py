@@ -21,6 +21,7 @@ class PlainRollout:
         self.goal = np.array([task["goal_x"], task["goal_y"]])
         self.frame, self.steps = int(task["first_frame"]), 0
         self.last_action, self.velocity = np.zeros(2), np.zeros(2)
+        self.allowed = round(min(180, episode.frames - 1 - self.frame) * max(1.3 / task["max_speed_mps"], 1))
         self.queue = [np.zeros(2)] * int(task["delay_steps"])
 
     @property
@@ -39,8 +40,9 @@ class PlainRollout:
 
     def people(self):
         """In the robot's frame, nearest first."""
-        now = self.episode.people.at(self.frame)
-        local = np.c_[(now.xy - self.xy) @ self.rotation, now.velocity @ self.rotation]
+        beyond = self.frame - (last := self.episode.frames - 1)  # there, the recording plays backwards
+        now = self.episode.people.at(last - abs(beyond))
+        local = np.c_[(now.xy - self.xy) @ self.rotation, (-1 if beyond > 0 else 1) * now.velocity @ self.rotation]
         return local[np.argsort(np.linalg.norm(local[:, :2], axis=1))]
 
     def hits_person(self):
@@ -77,7 +79,7 @@ class PlainRollout:
         reward -= 0.005 * max(0, abs(action[1] - before[1]) - 0.7)
         reward -= np.interp(self.nearest_m(), [0.45, 1.2], [self.settings.proxemics_penalty, 0])
         reward -= self.settings.unseen_penalty * np.isnan(self.underfoot()).mean()
-        return "timeout" if self.steps == 180 or self.frame == self.episode.frames - 1 else "running", reward
+        return "timeout" if self.steps == self.allowed else "running", reward
 
     def distance(self):
         return np.linalg.norm(self.goal - self.xy)

@@ -10,6 +10,7 @@ import pytest
 from footfall.errors import ActionError, SetupError
 from footfall.schemas import DatasetError
 from footfall.sim.people.predictor import load_predictor
+from footfall.sim.settings import Settings
 
 from .made_up import episode, write
 
@@ -53,9 +54,9 @@ def test_a_single_environment_refuses_a_batch():
         ({"width_m": math.nan}, "width_m"),
         ({"delay_steps": 0.5}, "whole number"),
         ({"delay_steps": 11}, "to 10"),
-        ({"dropout": "0.1"}, "dropout"),
-        ({"rays": 2.0}, "whole number"),
-        ({"overtime": "no"}, "true or false"),
+        ({"dropout": "10%"}, "dropout"),
+        ({"rays": 2.5}, "whole number"),
+        ({"overtime": "never"}, "true or false"),
         ({"motion": "walker"}, "its own start"),
         ({"threads": 0}, "at least 1"),
         ({"num_envs": 0}, "at least 1"),
@@ -66,6 +67,10 @@ def test_a_single_environment_refuses_a_batch():
 def test_bad_settings_are_named(options, cause):
     with pytest.raises(SetupError, match=cause):
         gymnasium.make_vec(ID, **{"dataset": episode()} | options).reset()
+
+
+def test_text_means_in_python_what_it_does_in_a_flag():
+    assert Settings(overtime="no", dropout="0.1", rays=2.0).record() == Settings(dropout=0.1, rays=2).record()
 
 
 def test_an_empty_split_names_those_that_are_not(tmp_path):

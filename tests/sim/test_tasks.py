@@ -12,7 +12,7 @@ from .plain_rules import PlainRollout
 
 
 def tasks_of(scene, count=2000, **settings):
-    return TaskSequence(Source(scene), Settings(replays=count, **settings), seed=0).deal(count)
+    return TaskSequence(Source(scene), Settings(replays=count, **settings), seed=0).take(count)
 
 
 def ends(tasks):
@@ -96,7 +96,7 @@ def test_an_episode_without_a_task_is_named_with_its_cause():
     }
     source = Source([episode(name, **scene) for name, scene in scenes.items()])
     sequence = TaskSequence(source, Settings(starts="evaluation"), 0, once=True)
-    assert sequence.deal(10)["clip"].tolist() == [5]
+    assert sequence.take(10)["clip"].tolist() == [5]
     assert sequence.left_out == dict(enumerate(list(scenes)[:5]))
 
 
