@@ -67,15 +67,24 @@ def where(catalogue: pa.Table, condition: str) -> pa.Table:
 
 def check_splits(rows: pa.Table, remedy: str) -> None:
     """Refuse what would leak from one split into another: a recording, a moment of video, or a copy of an episode."""
-    rows = rows.filter(among(rows["origin"], ["video", "crowds"]))
-    rows = rows.append_column("key", source_keys(rows)).sort_by("start_s")
-    copies: dict[str, dict[str, Any]] = {}
+    rows = rows.append_column("key", source_keys(rows))
+    recorded = rows.filter(among(rows["origin"], ["video", "crowds"])).sort_by("start_s")
     latest: dict[str, dict[str, Any]] = {}
-    for row in rows.select(["key", "source", "origin", "split", "digest", "start_s", "end_s"]).to_pylist():
+    for row in recorded.select(["key", "origin", "split", "start_s", "end_s"]).to_pylist():
         before = latest.setdefault(row["key"], row)
         if before["split"] != row["split"] and (row["origin"] == "crowds" or row["start_s"] < before["end_s"]):
             raise RefusedError(f"source {row['key']} would be in both {before['split']} and {row['split']}; {remedy}")
         latest[row["key"]] = max(before, row, key=lambda each: each["end_s"])
-        if row["digest"] and (first := copies.setdefault(row["digest"], row))["split"] != row["split"]:
-            one, other = (f"{each['source']} ({each['key']}, in {each['split']})" for each in (first, row))
+
+    # Clips whose geometry failed all hold the same empty episode, and are no copies.
+    copies: dict[str, dict[str, Any]] = {}
+    for row in rows.filter(rows["complete"]).select(["clip_id", "key", "source", "split", "digest"]).to_pylist():
+        if (first := copies.setdefault(row["digest"], row))["split"] != row["split"]:
+            one, other = map(_named, (first, row))
             raise RefusedError(f"{one} and {other} hold copies of one episode; {remedy}")
+
+
+def _named(row: dict[str, Any]) -> str:
+    """Two sources may have had one path, and a user's own clip may have no source."""
+    name = f"{row['source']} (source {row['key']})" if row["source"] else f"clip {row['clip_id']}"
+    return f"{name} in {row['split']}"

@@ -1,3 +1,4 @@
+import re
 import shutil
 from dataclasses import replace
 
@@ -43,7 +44,8 @@ def test_the_same_command_again_changes_nothing(tmp_path, command):
 def test_one_bad_file_fails_alone(tmp_path, capsys):
     (tmp_path / "bad.txt").write_text("0 1 2 3\n10 1 two 3\n")
     assert run("import crowds a.txt bad.txt absent.txt . b.txt --out out") == 1
-    complaints = capsys.readouterr().err.splitlines()
+    notice, *complaints = capsys.readouterr().err.splitlines()
+    assert "has no episodes in val or test" in notice
     assert len(complaints) == 3
     assert "bad.txt: line 2: x is 'two'" in complaints[0]
     assert len(open_dataset("out")) == 24
@@ -72,12 +74,60 @@ def test_two_frame_rates_of_one_recording_never_mix(capsys):
     assert speeds == pytest.approx([1.5] * 12, abs=1e-4)
 
 
+def test_an_edited_recording_is_refused_or_replaced_and_keeps_its_split(tmp_path, capsys):
+    run("import crowds a.txt --split val --out out")
+    before = column("clip_id")
+    (tmp_path / "a.txt").write_text("".join((tmp_path / "a.txt").read_text().splitlines(keepends=True)[:-7]))
+
+    assert run("import crowds a.txt --out out") == 1
+    assert "a.txt: the dataset holds other rows" in capsys.readouterr().err and column("clip_id") == before
+    assert run("import crowds a.txt --replace --out out") == 0
+    assert column("split") == ["val"] * 12 and not set(before) & set(column("clip_id"))
+    assert len(open_dataset("out").manifest.sources) == 1
+
+
+@pytest.mark.parametrize("command", ["merge out --out merged", "publish out release"])
+def test_an_edited_copy_in_another_split_is_neither_merged_nor_published(tmp_path, capsys, command):
+    (tmp_path / "copy.txt").write_text((tmp_path / "a.txt").read_text() + "9000 99 0 0\n9010 99 0.5 0\n")
+    run("import crowds a.txt --split train --out out")
+    run("import crowds copy.txt --split test --out out")
+
+    assert run(command) == 2
+    assert re.search(r"a\.txt .* in train and .*copy\.txt .* in test hold copies", capsys.readouterr().err)
+    assert run("remove out copy.txt") == run(command) == 0
+
+
+@pytest.mark.parametrize("repair", [False, True])
+@pytest.mark.parametrize("command", ["import crowds a.txt", "generate --episodes 3"])
+def test_a_rerun_makes_the_episodes_of_a_damaged_shard_again(tmp_path, command, repair):
+    run(f"{command} --out out")
+    run(f"judge out --exclude {column('clip_id')[0]}")
+    before, [people] = open_dataset("out").catalogue, tmp_path.glob("out/shards/*/people.parquet")
+    people.write_bytes(people.read_bytes()[:-9])
+    if repair:
+        assert run("verify out") == 1 and run("verify out --repair") == 0 and not len(open_dataset("out"))
+
+    assert run(f"{command} --out out") == 0
+    assert open_dataset("out").catalogue == before and verify("out") == []
+
+
+def test_a_damaged_shard_does_not_block_other_sources_and_is_kept_aside(tmp_path, capsys):
+    run("import crowds a.txt --out out")
+    [people] = tmp_path.glob("out/shards/*/people.parquet")
+    people.write_bytes(left := people.read_bytes()[:-9])
+
+    assert run("import crowds b.txt --out out") == 0
+    assert "12 episodes were in damaged shards" in capsys.readouterr().err
+    assert column("reasons") == [["lost"]] * 12 + [[]] * 12
+    assert [path.read_bytes() for path in tmp_path.glob("out/damaged/*/people.parquet")] == [left]
+
+
 def test_a_recording_keeps_to_one_split_and_moves_as_a_whole():
     run("import crowds a.txt --out out")
-    assert len(set(column("split"))) == 1
-    run("import crowds a.txt --split held-out --out out")
+    assert set(column("split")) == {"train"}
+    run("import crowds a.txt --split Test --out out")
     run("import crowds a.txt --out out")
-    assert column("split") == ["held-out"] * 12
+    assert column("split") == ["test"] * 12
 
 
 def test_origins_mix_without_losing_each_others_records():
@@ -123,6 +173,7 @@ def test_a_suite_is_stored_as_frozen_and_all_held_out(monkeypatch):
         "import crowds a.txt --fps 0",
         "import crowds a.txt --fps nan",
         "import crowds a.txt --split all",
+        "import crowds a.txt --split tset",
     ],
 )
 def test_bad_usage_exits_with_2_and_writes_nothing(tmp_path, command):

@@ -1,6 +1,8 @@
+from dataclasses import replace
+
 import pytest
 
-from footfall.schemas import DatasetWriter, open_dataset, verify
+from footfall.schemas import Clip, DatasetWriter, Episode, Walker, open_dataset, verify
 from footfall.storage.folder import Folder
 
 from ..schemas.samples import contents, make_episode, rejected
@@ -53,6 +55,22 @@ def test_a_bad_condition_writes_nothing(walks, out, run, condition, cause):
 def test_datasets_that_disagree_are_refused(walks, tmp_path, out, run, difference, cause):
     other = write_walks(tmp_path / "other", "rome", **difference)
     assert cause in run("merge", walks, other, "--out", out, status=2)
+
+
+def test_a_split_is_named_as_in_a_list_and_one_that_matches_nothing_is_refused(walks, out, run):
+    assert "no split called 'tset'" in run("merge", walks, "--out", out, "--split", "train", "tset", status=2)
+    run("merge", walks, "--out", out, "--split", "Training", "TEST")
+    assert_holds(out, "rome", "oslo")
+
+
+def test_copies_of_any_origin_stay_in_one_split_but_failed_clips_are_no_copies(tmp_path, out, run):
+    with DatasetWriter(tmp_path / "own") as writer:
+        for split in ("train", "test"):
+            writer.add(rejected(f"dark-{split}", split=split), Episode(f"dark-{split}", Walker.empty()))
+            writer.add(Clip(split, split=split), replace(make_episode("one"), clip_id=split))
+
+    assert "clip test in test and clip train in train hold" in run("merge", tmp_path / "own", "--out", out, status=2)
+    run("merge", tmp_path / "own", "--out", out, "--where", "clip_id!=test")
 
 
 def test_settings_mix_only_on_request_and_every_model_stays_credited(walks, tmp_path, out, run):
