@@ -17,7 +17,7 @@ from footfall.config.values import Amount, Count, Location, Positive, Whole, eac
 from footfall.errors import SetupError
 from footfall.policy.recipe import PRESETS, Preset, Recipe, recipe_of
 from footfall.sim.settings import Settings
-from footfall.state.robot import described, nearest_robot
+from footfall.state.robot import ROBOT, described, nearest_robot
 from footfall.storage.dataset import open_dataset
 
 if TYPE_CHECKING:
@@ -95,7 +95,7 @@ def train(
     from footfall.policy.training.engine import PlainEngine
     from footfall.policy.training.run import RunFolder
 
-    recipe = recipe_of(preset, **(_own_robot(from_) if from_ else {}) | settings)
+    recipe = recipe_of(preset, **(_own_robot(from_, out) if from_ else {}) | settings)
     if (runners or 0) > recipe.envs:
         raise SetupError("--runners must be from 0 to --envs")
     if device == "cuda" and not torch.cuda.is_available():
@@ -139,12 +139,17 @@ def rllib_engine(
             yield engine
 
 
-def _own_robot(policy: Location) -> dict[str, float]:
-    """Where a policy was trained for one robot, and not for the usual one."""
+def _own_robot(start: Location, out: Location) -> dict[str, Any]:
+    """What the policy's trainer said of its robot. What came from a preset gives way to this run's preset."""
     from footfall.policy.trained import TrainedPolicy
+    from footfall.policy.training.run import recorded_recipe
 
-    limits, usual = TrainedPolicy.load(policy).limits, Settings().flat()
-    return {name: low for name, (low, high) in limits.items() if low == high != usual[name]}
+    # A run that has begun no longer needs the policy that it began with.
+    theirs = (recorded_recipe(out) or TrainedPolicy.load(start).recipe).simulator
+    usual = [recipe_of(preset).simulator for preset in PRESETS]
+    return {
+        name: getattr(theirs, name) for name in ROBOT if all(each.bounds(name) != theirs.bounds(name) for each in usual)
+    }
 
 
 def _follow(shares: Iterator[float], progress: Progress) -> None:

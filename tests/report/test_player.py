@@ -114,6 +114,7 @@ def test_two_policies_are_filtered_by_outcome_and_end_where_they_did(visit, tmp_
 
     expect(page.locator(".total")).to_have_text("1 of 2")
     expect(page.locator("main")).to_contain_text("1 had no valid start or goal")
+    expect(page.locator("main")).to_contain_text("The robot is 0.7 x 0.5 m, up to 1.3 m/s")
     page.get_by_label("Outcome a").select_option("person_collision")
     expect(page.locator(".caption .chip")).to_have_text(["person collision", "timeout"])
     for key in ("End", "f"):

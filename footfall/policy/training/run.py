@@ -1,7 +1,7 @@
 """A run's folder: its settings, its latest checkpoint, its best policy and its curves."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
@@ -10,12 +10,12 @@ from torch import Tensor
 
 from footfall.config.settings import differences
 from footfall.config.values import Location
-from footfall.errors import SetupError
+from footfall.errors import DatasetError, SetupError
 from footfall.policy.recipe import Recipe
 from footfall.policy.trained import POLICY, TrainedPolicy, observed_by, weights_among
 from footfall.policy.training.engine import Engine
 from footfall.runs.checkpoints import CHECKPOINT, Curves, moments_of, read_checkpoint, restore_moments, write_curves
-from footfall.runs.records import claimed, write_json
+from footfall.runs.records import claimed, read_json, write_json
 from footfall.runs.tensors import FORMAT_VERSION, write_tensors
 from footfall.storage.folder import Folder
 
@@ -46,6 +46,13 @@ class Record(msgspec.Struct):
         if self.format_version > FORMAT_VERSION:
             raise ValueError("has a newer format: upgrade Footfall")
         return Recipe().changed(**self.recipe).record() | {"from": self.start}
+
+
+def recorded_recipe(location: Location) -> Recipe | None:
+    """None for anything but a run. Claiming the folder says what is wrong with it."""
+    with suppress(DatasetError, SetupError):
+        return Recipe().changed(**read_json(Folder(location), RECORD, Record).recipe)
+    return None
 
 
 class RunFolder:

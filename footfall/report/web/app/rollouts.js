@@ -6,7 +6,7 @@ const SIDES = ["a", "b"];
 
 /** query: `id`, and the outcomes `a` and `b` that the first and the second policy must have had. */
 async function rolloutsPage(query, signal) {
-  const { policies, clips, split, available, people } = site.rollouts;
+  const { policies, clips, split, available, people, robot } = site.rollouts;
   const fits =
     (row) =>
     ({ rows }, side) =>
@@ -42,6 +42,7 @@ async function rolloutsPage(query, signal) {
       clip && [keyButton("Previous", "p", go(-1)), keyButton("Next", "n", go(1))],
     ),
     stage,
+    el("p.note", `The robot is ${robot}.`),
     el(
       "div.cards",
       policies.map((policy, side) => scoresCard(policy, side, scope)),
