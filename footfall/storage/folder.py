@@ -48,7 +48,7 @@ class Folder:
                 raise OSError("is not a plain file")  # a link to a device, or a pipe, may have no end
             try:
                 return self._fs.cat_file(_join(self._root, name))
-            except FileNotFoundError:
+            except FileNotFoundError, NotADirectoryError:
                 return None
 
     def names(self, name: str = "") -> list[str]:
