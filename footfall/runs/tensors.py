@@ -34,6 +34,7 @@ def read_tensors(folder: Folder, name: str) -> tuple[dict[str, Tensor], dict[str
             raise ValueError(
                 f"has format {header['format_version']}, and this Footfall reads {FORMAT_VERSION}: upgrade"
             )
-        if not all(each.isfinite().all() for each in tensors.values()):
+        # A lone number is no weight: the world model's tau is NaN until it has been calibrated.
+        if not all(each.isfinite().all() for each in tensors.values() if each.ndim):
             raise ValueError("holds weights that are NaN or infinite")
     return tensors, header

@@ -2,6 +2,7 @@
 
 import gc
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -95,7 +96,7 @@ def test_collecting_resumes_to_the_same_shards_and_mixes_with_nothing(place, cap
     wm("collect", place / "scenes", "--out", place / "collection", *SMALL)
     assert shard.read_bytes() == before and "1 shards collected, 3 already there" in capsys.readouterr().out
     wm("collect", place / "scenes", "--out", place / "collection", "--preset", "paper", status=2)
-    assert "was made with pixels 56, blocks 1" in capsys.readouterr().err
+    assert "was made with pixels 56 (not 224), blocks 1 (not 12)" in capsys.readouterr().err
     wm("collect", place / "scenes", "--out", place / "scenes", status=2)
     assert "is not empty" in capsys.readouterr().err
 
@@ -143,3 +144,11 @@ def test_damage_is_blamed_on_its_file(place, run, tmp_path, capsys):
     (tmp_path / "run/model.safetensors").write_bytes(b"cut short")
     wm("eval", tmp_path / "run", place / "scenes", status=1)
     assert "model.safetensors" in capsys.readouterr().err
+
+
+def test_a_damaged_checkpoint_is_not_trained_over_and_its_error_says_what_to_do(place, run, tmp_path, capsys):
+    shutil.copytree(run, tmp_path / "run")
+    (tmp_path / "run/checkpoint.safetensors").write_bytes(b"cut short")
+    wm("train", place / "blind", "--out", tmp_path / "run", "--steps", 50, *TINY, status=1)
+    assert re.search("checkpoint.safetensors: .*Put a copy of it back.*new folder", capsys.readouterr().err)
+    assert (tmp_path / "run/model.safetensors").read_bytes() == (run / "model.safetensors").read_bytes()
