@@ -16,12 +16,13 @@ EPS_M, LEAST_POINTS = 0.25, 3
 WIDEST_M, LEG_M, STRIDE_M = 0.75, 0.3, 0.8
 CLAIM_M = 0.4  # from where somebody is expected
 NOISE = -1
+OUTLINE = 5
 
 
 class Clusters(NamedTuple):
     of_beam: np.ndarray  # (N,) each beam's cluster, or NOISE
     centre: np.ndarray  # (C, 2) where a person's middle would be
-    surface: np.ndarray  # (C, 2) one of its returns
+    outline: np.ndarray  # (C, OUTLINE, 2) some of its returns, spread evenly
     whole: np.ndarray  # (C,) whether nothing hides a part of it
 
 
@@ -49,11 +50,12 @@ def find_clusters(sweep: Sweep, expected: np.ndarray, known: Grid) -> Clusters:
     # The returns lie on the near side of a body: on a disc, pi / 4 of its radius before the middle on average.
     offset = _means(points, labels) - sweep.origin
     centre = sweep.origin + offset * (1 + np.pi / 4 * PERSON_RADIUS_M / np.hypot(*offset.T))[:, None]
-    surface = points[labels.argsort(kind="stable")[sizes.cumsum() - (sizes + 1) // 2]]
+    ranks = (sizes.cumsum() - sizes)[:, None] + np.outer(sizes, np.arange(OUTLINE) + 0.5) // OUTLINE
+    outline = points[labels.argsort(kind="stable")[ranks.astype(int)]]
     hidden = np.zeros(len(beams), bool)
     for beside in (beams - 1, (beams + 1) % len(of_beam)):
         hidden |= (of_beam[beside] != labels) & sweep.hit[beside] & (sweep.ranges[beside] < sweep.ranges[beams])
-    return Clusters(of_beam, centre, surface, np.bincount(labels, hidden) == 0)
+    return Clusters(of_beam, centre, outline, np.bincount(labels, hidden) == 0)
 
 
 def dbscan(points: np.ndarray, eps: float, least: int) -> np.ndarray:

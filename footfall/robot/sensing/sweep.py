@@ -1,6 +1,5 @@
 """A scan, placed in the world."""
 
-import math
 from dataclasses import dataclass
 from typing import Self
 
@@ -16,7 +15,6 @@ from footfall.state.poses import turn_about_z
 BAND_M = 0.3  # behind a surface that counts as solid, as on the maps that policies train on
 LEAST_CLEAR = 0.25  # of the beams
 AHEAD_DEG, MOST_BLIND_DEG = 45, 15
-THROUGH_M = 0.1  # by which a beam must pass a point to show that nothing is there
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +23,7 @@ class Sweep:
 
     time_s: float
     origin: np.ndarray  # (2,)
+    yaw: float  # of the robot
     bearings: np.ndarray  # (N,) from -pi to pi
     ranges: np.ndarray  # (N,) to the return, or as far as the beam is trusted
     hit: np.ndarray  # (N,) bool
@@ -42,19 +41,8 @@ class Sweep:
         order = bearings.argsort(kind="stable")
         x, y, origin = x[order], y[order], turn @ shift + pose[:2]
         hit, spacing_rad = scan.ranges[kept[order]] < reach_m, abs(scan.angles[1] - scan.angles[0])
-        return cls(scan.time_s, origin, bearings[order], np.hypot(x, y), hit, np.stack([x, y], 1) + origin, spacing_rad)
-
-    def sees_through(self, xy: np.ndarray) -> bool:
-        """Whether the beams on both sides of a point go past it."""
-        x, y = xy - self.origin
-        bearing, range_m = math.atan2(y, x), math.hypot(x, y)
-        after = int(self.bearings.searchsorted(bearing))
-        beams = [(after + offset) % len(self.ranges) for offset in range(-2, 2)]
-        return all(
-            self.ranges[beam] > range_m + THROUGH_M
-            and abs(math.remainder(self.bearings[beam] - bearing, math.tau)) < 4 * self.spacing_rad
-            for beam in beams
-        )
+        ends = np.stack([x, y], 1) + origin
+        return cls(scan.time_s, origin, pose[2], bearings[order], np.hypot(x, y), hit, ends, spacing_rad)
 
     def scores(self, solid: np.ndarray, origin_cell: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
         """A patch of the map: walkable along each beam, blocked where a `solid` one ends, and NaN elsewhere."""

@@ -3,7 +3,6 @@
 import math
 from collections import deque
 from itertools import count
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,24 +10,17 @@ from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 
 from footfall.robot.sensing.clusters import find_clusters
+from footfall.robot.sensing.motion import MOVED_M, Sighting, has_moved
 from footfall.robot.sensing.sweep import Sweep
 from footfall.schemas.ground_map import Grid
 from footfall.state.track_filter import TrackFilter
 
 MATCH_M, CANDIDATE_MATCH_M = 0.6, 0.45  # from where it is expected. So a person wins a close call
 AGREE_M = 0.6  # between the camera's person and a cluster
-MOVED_M = 0.15
 STILL_S = 4.0  # after which something that only its motion made a person is one no more
 MEMORY_S = 1.5  # of a candidate's sightings
 COAST_S, CANDIDATE_COAST_S = 0.85, 0.35  # without a sighting. At 10 Hz a track dies at its 9th miss, as in the paper
 WHOLE, PARTIAL = (sigma_m**2 * np.eye(2) for sigma_m in (0.03, 0.1))
-
-
-class Sighting(NamedTuple):
-    sweep: Sweep
-    centre: np.ndarray
-    surface: np.ndarray
-    covariance: np.ndarray
 
 
 class Track:
@@ -47,19 +39,16 @@ class Track:
         self.sightings.append(sighting)
         while sighting.sweep.time_s - self.sightings[0].sweep.time_s > MEMORY_S:
             self.sightings.popleft()
-        if math.dist(sighting.centre, self._last_move.centre) > 2 * MOVED_M:
+        if (
+            math.dist(sighting.centre, self._last_move.centre) > 2 * MOVED_M
+            and self.filter
+            and has_moved(self.sightings)
+        ):
             self._last_move = sighting
         if not self.seen_by_camera and sighting.sweep.time_s - self._last_move.sweep.time_s > STILL_S:
             self.filter = None  # it may be a post that a track strayed to, and the map takes it over
         if self.filter:
             self.filter.update(sighting.centre, sighting.covariance)
-
-    def has_moved(self) -> bool:
-        """It is where beams passed before, or they pass where it was. A lit patch of wall slides, but does neither."""
-        then, now = self.sightings[0], self.sightings[-1]
-        if math.dist(then.centre, now.centre) < MOVED_M:
-            return False
-        return then.sweep.sees_through(now.surface) or now.sweep.sees_through(then.surface)
 
     def be_born(self, now_s: float) -> None:
         first, *later = self.sightings
@@ -88,15 +77,15 @@ class Tracker:
         self._advance(sweep.time_s)
         clusters = find_clusters(sweep, self.people()[1][:, :2], known)
         sightings = [
-            Sighting(sweep, centre, surface, WHOLE if whole else PARTIAL)
-            for centre, surface, whole in zip(*clusters[1:], strict=True)
+            Sighting(sweep, centre, outline, WHOLE if whole else PARTIAL)
+            for centre, outline, whole in zip(*clusters[1:], strict=True)
         ]
         is_person, free = np.zeros(len(sightings) + 1, bool), np.ones(len(sightings), bool)  # the last is for noise
         reach_m = [MATCH_M if track.filter else CANDIDATE_MATCH_M for track in self._tracks]
         for index, cluster in matches([track.xy for track in self._tracks], clusters.centre, reach_m):
             track = self._tracks[index]
             track.add(sightings[cluster])
-            if not track.filter and self._moving_is_person and track.has_moved():
+            if not track.filter and self._moving_is_person and has_moved(track.sightings):
                 track.be_born(self._time_s)
             is_person[cluster], free[cluster] = bool(track.filter), False
         self._tracks += [Track(next(self._numbers), sightings[cluster]) for cluster in np.flatnonzero(free)]
