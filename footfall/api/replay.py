@@ -65,6 +65,7 @@ def replay(
     with whole(out) as folder, Bag(paths) as bag:
         driver, robot = policy_for_robot(policy, given.robot)
         recording = Recording(bag, given.reading, robot, detector)
+        waypoints = [] if recording.topics.goals else [go_to] if go_to else recording.way_taken()
         folder.mkdir()
         record = {
             "policy": policy_name(policy),
@@ -76,8 +77,7 @@ def replay(
         record |= {"topics": asdict(recording.topics), "robot": recording.settings.record()}
         (folder / RECORD).write_text(json.dumps(record, indent=1, default=str))
         with Navigator(driver, recording.settings, detector=_detr() if detector else None) as navigator:
-            if not recording.topics.goals:
-                navigator.follow([go_to] if go_to else recording.way_taken())
+            navigator.follow(waypoints)
             if not (states := _write(folder, recording, navigator, bag.duration_s, video)):
                 raise SetupError(f"{bag.name}: no time passes in this bag")
 

@@ -113,9 +113,10 @@ class Navigator:
             pose, fault = self._trail.at(time_s), self._fault(time_s, snapshot)
         if latest is None:
             return _stopped(fault or route.end, None)
-        pose = pose or (latest.x, latest.y, latest.yaw)
-        if not (fault := fault or snapshot.chart.fault(*pose[:2])):
+        if pose:  # even with another sensor at fault, or the robot would turn back for a waypoint that it rolled past
             route.pass_by(*pose[:2])
+        pose = pose or (latest.x, latest.y, latest.yaw)
+        fault = fault or snapshot.chart.fault(*pose[:2])
         people = snapshot.people_at(time_s)
         seen = Seen(pose, snapshot.chart.grid, people, snapshot.track_ids, snapshot.returns, route.heading_for)
         if fault or seen.goal is None:

@@ -1,7 +1,6 @@
 """The robot among a bag's frames: where it is, how it moves, and where its sensors and goals lie."""
 
 import math
-from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -23,8 +22,7 @@ from footfall.robot.ros.frames import (
     xyz,
 )
 from footfall.robot.ros.reading import OPENING_S, TF, Reading
-
-WAYPOINT_SPACING_M = 4.0  # a policy that is led by the nose cannot go round anybody
+from footfall.robot.ros.waypoints import thinned
 
 
 @dataclass
@@ -102,13 +100,3 @@ def _opening_links(bag: Bag) -> dict[str, Link]:
                 break
             links = links_in(entry.message) | links
     return links
-
-
-def thinned(points: Iterable[Sequence[float]]) -> np.ndarray:
-    """Waypoints along a way that starts at the robot: one every few metres, and its end."""
-    kept: list[Sequence[float]] = []
-    point = None
-    for point in points:
-        if not kept or math.dist(point, kept[-1]) >= WAYPOINT_SPACING_M:
-            kept.append(point)
-    return np.reshape([] if point is None else [*kept[1:], point], (-1, 2))

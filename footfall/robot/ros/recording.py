@@ -9,11 +9,11 @@ import numpy as np
 from footfall.errors import SetupError
 from footfall.robot.messages import Odometry
 from footfall.robot.ros.bag import TRANSFORMS, Bag
-from footfall.robot.ros.body import thinned
 from footfall.robot.ros.frames import stamp_of
 from footfall.robot.ros.reading import OPENING_S, TF, Reading
 from footfall.robot.ros.topics import find_topics
 from footfall.robot.ros.translator import Told, Translator
+from footfall.robot.ros.waypoints import thinned
 from footfall.robot.settings import NavigatorSettings, Sensor
 
 OTHER_CLOCK_S = 1.0  # between a stamp and the recorder's time
@@ -50,10 +50,14 @@ class Recording:
             self._check_is_of_use(topic)
 
     def way_taken(self) -> np.ndarray:
-        """Waypoints along the way that the robot really went."""
+        """Waypoints along the way that the robot really went. It narrows `settings` for a drive too small for them."""
         topics = self._bag.of_kind(*TRANSFORMS) if self.topics.odometry == TF else [str(self.topics.odometry)]
         told = map(Translator(self._bag, self._reading, self.topics, self.settings), self._bag.read(topics))
-        return thinned((each.x, each.y) for each in told if isinstance(each, Odometry) and not each.flaw())
+        way = thinned((each.x, each.y) for each in told if isinstance(each, Odometry) and not each.flaw())
+        # Or all of a short drive out and back would be passed where it starts.
+        if 0 < (radius_m := np.hypot(*(way - way[-1:]).T).max(initial=0) / 2) < self.settings.waypoint_radius_m:
+            self.settings = replace(self.settings, waypoint_radius_m=max(radius_m, self.settings.goal_radius_m))
+        return way
 
     def _check_is_of_use(self, topic: str) -> None:
         causes = [cause for dropped, cause in self.translator.dropped if dropped == topic]
