@@ -63,7 +63,7 @@ def test_obstacles_grow_by_the_margin_and_the_policy_is_told_limits_that_it_know
 
 def test_an_action_beyond_the_robots_limits_keeps_its_arc():
     policy = Recording((1.3, 1.0), limits={"max_speed_mps": (1.3, 1.3)})
-    last = Yard().drive(navigator_of(policy), 6)[-1]
+    last = Yard().drive(navigator_of(policy, max_speed_mps=0.5), 6)[-1]
     assert last.wanted == (1.3, 1.0) and (last.v, last.omega) == pytest.approx((0.5, 0.5 / 1.3))
 
 

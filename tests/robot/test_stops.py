@@ -146,7 +146,7 @@ def test_a_camera_model_that_hangs_holds_up_neither_the_step_nor_the_lidar():
 @pytest.mark.parametrize(
     ("misuse", "cause"),
     [
-        (lambda: NavigatorSettings(sensors="scan"), "sensors must be a list"),
+        (lambda: NavigatorSettings(sensors="sonar"), "sensors must be a list, each one of scan"),
         (lambda: NavigatorSettings(sensors=("tracks",)), "would know of no obstacle"),
         (lambda: NavigatorSettings(max_speed_mps=np.nan), "max_speed_mps must be"),
         (lambda: NavigatorSettings(scan_timeout_s=0), "scan_timeout_s must be"),
