@@ -13,7 +13,7 @@ from typing import Any
 from unittest import mock
 
 import ray
-from ray._private import auto_init_hook, ray_constants
+from ray._private import auto_init_hook, ray_constants, worker
 from ray._private.node import Node
 from ray._raylet import AuthenticationTokenLoader  # type: ignore[attr-defined]
 from ray.exceptions import RayError
@@ -59,14 +59,14 @@ def running_ray(address: str | None) -> Iterator[str | None]:
         # Or a late call would start a default Ray, and under `uv run` Ray would copy the current folder and install it.
         session.enter_context(mock.patch.object(auto_init_hook, "enable_auto_connect", False))
         session.enter_context(mock.patch.object(ray_constants, "RAY_ENABLE_UV_RUN_RUNTIME_ENV", False))
+        session.enter_context(_without_tracebacks())
         if not address:
             session.enter_context(_private())
         session.callback(ray.shutdown)
         _start(address)
         if threading.current_thread() is threading.main_thread() and on_terminate is not None:
-            signal.signal(
-                signal.SIGTERM, on_terminate
-            )  # Ray's own handler prints a stack, and leaves its agents running
+            # Ray's own handler prints a stack, and leaves its agents running.
+            signal.signal(signal.SIGTERM, on_terminate)
         with _as_worker_error():
             yield address
 
@@ -103,6 +103,17 @@ def _private() -> Iterator[None]:
             yield
         finally:
             forget_token()
+
+
+def _without_tracebacks() -> AbstractContextManager[object]:
+    """Ray prints a failed worker's stack to stdout, whatever its settings. The error that follows has the cause."""
+    show = worker.print_to_stdstream
+
+    def show_others(data: dict[str, Any], ignore_prefix: bool) -> None:
+        if not any("Traceback" in line for line in data["lines"]):
+            show(data, ignore_prefix)
+
+    return mock.patch.object(worker, "print_to_stdstream", show_others)
 
 
 @contextmanager

@@ -19,7 +19,10 @@ NO_REPORTS = {
     "YOLO_VERBOSE": "0",
     "DA3_LOG_LEVEL": "ERROR",
 }
-QUIETENED = ("", "ray", "ray.data", "ray.rllib", "boxmot", "torch.onnx", "transformers", "huggingface_hub")
+QUIETENED = (
+    *("", "ray", "ray.data", "ray.rllib", "ray.rllib.utils.actor_manager"),
+    *("boxmot", "torch.onnx", "transformers", "huggingface_hub"),
+)
 
 
 def keep_quiet() -> None:

@@ -52,3 +52,13 @@ def test_an_export_leaves_no_process_no_file_and_no_promise(tmp_path, monkeypatc
 
     assert export.returncode == status and message in said and "carries on" not in said
     assert not list((tmp_path / "exports").iterdir())
+
+
+def test_a_ray_worker_that_cannot_import_footfall_is_named_in_one_line(footfall, walk, tmp_path):
+    broken = "import sys\nif 'default_worker' in str(sys.orig_argv):\n    sys.modules['footfall'] = None\n"
+    (tmp_path / "sitecustomize.py").write_text(broken)
+    flags = ("--out", tmp_path / "out", "--until", "clips", "--workers", 1)
+
+    done = footfall("ingest", walk, *flags, status=1, env=os.environ | {"PYTHONPATH": str(tmp_path)})
+
+    assert done.stdout == "" and "a worker could not start, or was lost: ModuleNotFoundError" in done.stderr

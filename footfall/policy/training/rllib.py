@@ -189,6 +189,7 @@ class RllibEngine:
 
     def __init__(self, job: Job) -> None:
         logging.getLogger("ray.rllib").setLevel(logging.ERROR)
+        logging.getLogger("ray.rllib.utils.actor_manager").setLevel(logging.CRITICAL)  # it logs the errors it raises
         recipe, gpus = job.recipe, int(job.device == "cuda")
         spaces: dict[str, Any] = {
             "observation_space": observation_space(recipe.simulator),
