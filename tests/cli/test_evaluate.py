@@ -98,7 +98,7 @@ def test_a_slow_robot_is_given_time_in_proportion(run, tmp_path):
     open_ground = write(tmp_path / "open", [episode()])
     assert report_of(run, "straight", open_ground, "--max-speed-mps", 0.5)["success"] == 1
     report_of(run, "my_policies:still", open_ground, "--max-speed-mps", 0.5, "--out", "still.parquet")
-    assert pd.read_parquet("still.parquet").time_s[0] == pytest.approx(18 * 1.3 / 0.5, abs=0.3)
+    assert pd.read_parquet("still.parquet").time_s[0] == pytest.approx((19.9 - 2) * 1.3 / 0.5, abs=0.05)
 
 
 def test_flags_override_the_config_file_and_both_are_recorded(run, dataset, tmp_path):

@@ -13,6 +13,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow.parquet as pq
 import pytest
 import safetensors.numpy
 
@@ -52,6 +53,16 @@ def test_a_policy_drives_as_it_did(policy):
 
     pd.testing.assert_frame_equal(report.to_pandas(), pd.read_parquet(HERE / "results.parquet"), atol=1e-3)
     assert report.against["episodes"] == 6
+
+
+def test_results_in_which_a_slow_robot_ran_out_of_time_are_not_compared(tmp_path):
+    results = pq.read_table(HERE / "results.parquet")
+    run = json.loads(results.schema.metadata[b"footfall"])
+    run["settings"]["max_speed_mps"] = 0.5
+    pq.write_table(results.replace_schema_metadata({"footfall": json.dumps(run)}), slow := tmp_path / "slow.parquet")
+
+    with pytest.raises(footfall.SetupError, match="gave a slow robot no more time"):
+        footfall.evaluate("straight", HERE / "scenes", split="all", max_speed_mps=0.5, against=slow)
 
 
 def test_a_run_resumes_with_its_weights_and_its_optimiser(tmp_path):

@@ -10,7 +10,7 @@ import pyarrow.parquet as pq
 from footfall.errors import SetupError
 from footfall.schemas.parquet import read_parquet
 from footfall.sim.core.world import Outcome
-from footfall.sim.settings import Settings
+from footfall.sim.settings import PAPER_SPEED_MPS, Settings
 from footfall.storage.outputs import mark_of
 
 _TASK = ("people_near", "start_x", "start_y", "goal_x", "goal_y", "straight_m")
@@ -43,7 +43,12 @@ def read_results(path: Path) -> tuple[pa.Table, Settings, int]:
     try:
         content = path.read_bytes()
         results = read_parquet(content).select(RESULTS.names).cast(RESULTS)
-        run = json.loads((pq.read_schema(pa.BufferReader(content)).metadata or {})[b"footfall"])
-        return results, Settings().changed(**run["settings"]), run["seed"]
+        metadata = pq.read_schema(pa.BufferReader(content)).metadata or {}
+        run = json.loads(metadata[b"footfall"])
+        settings, seed = Settings().changed(**run["settings"]), run["seed"]
     except (OSError, KeyError, ValueError, TypeError, pa.ArrowException) as error:
         raise SetupError(f"{path} does not hold {KIND}: {error}") from error
+    # Version 0.1 left no mark, and its rules differ in one case that the settings do not show.
+    if b"kind" not in metadata and settings.bounds("max_speed_mps")[0] < PAPER_SPEED_MPS and not settings.overtime:
+        raise SetupError(f"{path} was made by Footfall 0.1, which gave a slow robot no more time: evaluate it again")
+    return results, settings, seed
