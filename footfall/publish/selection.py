@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from footfall.errors import RefusedError
 from footfall.publish.privacy import public_place
-from footfall.schemas.clip import splits_called
+from footfall.schemas.clip import splits_called, usual_split
 from footfall.schemas.texts import among
 
 _COMPARISONS = {
@@ -56,7 +56,7 @@ def where(catalogue: pa.Table, condition: str) -> pa.Table:
     name, operator, value = match.groups()
     if name not in catalogue.column_names:
         raise RefusedError(f"{condition!r}: there is no column {name}, only {', '.join(catalogue.column_names)}")
-    if name == "split":
+    if name == "split" and usual_split(value) != "all":
         value = min(splits_called(value, pc.unique(catalogue[name]).to_pylist()), default=value)
     try:
         wanted = pa.scalar(value).cast(catalogue[name].type)

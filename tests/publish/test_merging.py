@@ -59,6 +59,7 @@ def test_datasets_that_disagree_are_refused(walks, tmp_path, out, run, differenc
 
 def test_a_split_is_named_as_in_a_list_and_one_that_matches_nothing_is_refused(walks, out, run):
     assert "no split called 'tset'" in run("merge", walks, "--out", out, "--split", "train", "tset", status=2)
+    assert "no clip is left" in run("merge", walks, "--out", out, "--where", "split=all", status=2)
     run("merge", walks, "--out", out, "--split", "Training", "TEST")
     assert_holds(out, "rome", "oslo")
 
