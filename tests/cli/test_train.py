@@ -4,6 +4,7 @@ import re
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 import safetensors.torch
@@ -86,7 +87,7 @@ def test_a_run_begins_with_another_ones_weights_if_they_fit(trained, dataset, tm
     ours, theirs = state_of(tmp_path / "on"), state_of(trained)
     assert all(torch.allclose(ours[name], theirs[name], atol=1e-6) for name in ours if name.startswith("network/"))
     assert main([*command, str(tmp_path / "on")]) == 2
-    assert f"was trained with from {start[1]}" in capsys.readouterr().err
+    assert f"was made with from {start[1]}" in capsys.readouterr().err
     assert main([*command, str(tmp_path / "other"), *start, "--rays=24"]) == 2
     assert "was trained with rays 48" in capsys.readouterr().err
 
@@ -132,8 +133,8 @@ def test_runners_on_another_node_read_from_s3_and_the_run_is_kept_there(footfall
 @pytest.mark.parametrize(
     ("flag", "cause"),
     [
-        ("--seed=1", "was trained with seed 0"),
-        ("--minutes=0", "--minutes must be more than 0"),
+        ("--seed=1", "was made with seed 0 (not 1)"),
+        ("--minutes=0", "minutes must be a number above 0"),
         ("--runners=2", "need Ray"),
     ],
 )
@@ -145,10 +146,29 @@ def test_bad_usage_names_its_cause_and_changes_nothing(trained, dataset, capsys,
 
 def test_a_folder_that_holds_something_else_or_is_in_use_is_refused(dataset, tmp_path, capsys):
     assert main(["train", dataset, "--out", dataset, *PLAIN]) == 2
-    assert "is not a run" in capsys.readouterr().err
+    assert "is not empty (it holds clips.parquet) and has no run.json" in capsys.readouterr().err
     with RunFolder(tmp_path, recipe_of("compact"), []).claimed():
         assert main(["train", dataset, "--out", str(tmp_path), "--without-ray"]) == 2
-    assert "another training" in capsys.readouterr().err
+    assert "another writer" in capsys.readouterr().err
+
+
+def test_a_run_on_s3_takes_one_trainer_at_a_time(s3, dataset, run):
+    with RunFolder(place := s3.uri("locked"), recipe_of("compact"), []).claimed():
+        assert "another writer" in run("train", dataset, "--out", place, "--without-ray", status=2)
+    with RunFolder(place, recipe_of("compact"), []).claimed() as progress:
+        assert progress.steps == 0
+
+
+@pytest.mark.parametrize("damage", [lambda path: path.write_bytes(path.read_bytes()[:-9]), Path.unlink])
+def test_the_advice_for_a_damaged_checkpoint_works(trained, dataset, tmp_path, run, damage):
+    damaged = shutil.copytree(trained, tmp_path / "run")
+    damage(damaged / "checkpoint.safetensors")
+
+    advice = run("train", dataset, "--out", damaged, *PLAIN, "--steps=5000", status=1)
+
+    assert "checkpoint.safetensors" in advice and advice.endswith(f"in a new folder, with --from {damaged}\n")
+    assert (damaged / "policy.safetensors").read_bytes() == (trained / "policy.safetensors").read_bytes()
+    run("train", dataset, "--out", tmp_path / "new", *PLAIN, "--steps=1", "--from", damaged)
 
 
 @pytest.mark.parametrize(

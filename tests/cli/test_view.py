@@ -1,5 +1,6 @@
 """`view`: what it writes, what it refuses and what it opens. The pages are tested in tests/report."""
 
+import json
 import os
 import sys
 
@@ -77,6 +78,18 @@ def test_a_remote_dataset_gives_the_same_episodes(dataset, tmp_path):
     assert near == far and len(near) == 4
 
 
+def test_policies_play_a_seeded_sample_and_not_the_first_episodes(tmp_path):
+    dataset = write(tmp_path / "data", [episode(f"{index:02}", frames=70) for index in range(40)])
+
+    def played(seed):
+        site = view(dataset, tmp_path / "site", "--policies", "straight", "--rollouts", 10, "--seed", seed)
+        return json.loads((site / "data/index.js").read_text()[len("receive(") : -len(");\n")])["rollouts"]["clips"]
+
+    first, again, other = map(played, (0, 0, 1))
+    assert first == again != other and len(first) == 10
+    assert min(first) < "10" and max(first) >= "30"
+
+
 def test_limits_leave_out_all_but_the_clips_that_are_named(tmp_path):
     _, second = write_filmed(tmp_path / "data", write_video(tmp_path / "walk.mp4"))
     none = ("--episodes", 0, "--videos", 0)
@@ -91,7 +104,7 @@ def test_limits_leave_out_all_but_the_clips_that_are_named(tmp_path):
     ("flags", "named"),
     [
         (["--clips", "nobody"], "nobody"),
-        (["--videos", "-1"], "--videos"),
+        (["--videos", "-1"], "videos must be"),
         (["--policies", "a", "b", "c"], "one or two"),
         (["--policies", "orka"], "orka"),
         (["--policies", "straight", "--split", "val"], "val"),
