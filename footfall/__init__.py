@@ -47,7 +47,10 @@ def _homes() -> dict[str, str]:
 def __getattr__(name: str) -> Any:
     if name.startswith("_") or not (home := _homes().get(name)):
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    globals()[name] = found = getattr(import_module(home), name)
+    from footfall.config.environment import borrowed_process
+
+    with borrowed_process():  # OpenCV and gymnasium set variables as they are imported
+        globals()[name] = found = getattr(import_module(home), name)
     return found
 
 
