@@ -151,7 +151,8 @@ def import_crowds(files: Sequence[Location], *, out: Location, **settings: Any) 
     files: Text files with a row for each sighting (frame, id, x and y), or folders of them.
     out: The dataset.
     """
-    from footfall.pipeline.importers.crowds import find_recordings, import_recording
+    from footfall.pipeline.importers.crowds import import_recording
+    from footfall.pipeline.importers.files import find_recordings
     from footfall.storage.writing.writer import DatasetWriter
 
     options, locations, rows, failures = Options(**settings), find_recordings(map(os.fspath, each_of(files))), [], []

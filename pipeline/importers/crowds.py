@@ -2,12 +2,12 @@
 
 import hashlib
 import os
-from collections.abc import Iterable
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 from footfall.errors import SourceError
 from footfall.pipeline.importers.episodes import FRAMES, LEAST_REACH_M, Recording, reach_m
+from footfall.pipeline.importers.files import SUFFIXES, companions
 from footfall.pipeline.importers.options import Options
 from footfall.pipeline.importers.sightings import Sightings, read_sightings
 from footfall.pipeline.importers.tracks import Track, check_pace, resample
@@ -19,7 +19,6 @@ from footfall.schemas.rows import Rows
 from footfall.storage.writing.writer import DatasetWriter
 
 USUAL_FPS = 25.0
-WALL_SUFFIXES = (".map.png", ".H.txt")
 
 
 @dataclass(frozen=True)
@@ -49,16 +48,11 @@ class Imported:
     new: int
 
 
-def find_recordings(names: Iterable[str]) -> list[str]:
-    """The files, less the wall maps and homographies of others among them, which a glob picks up too."""
-    paths = dict.fromkeys(str(Path(name).expanduser().absolute()) for name in names)
-    companions = {companion for path in paths for companion in _companions(path)}
-    return [path for path in paths if path not in companions]
-
-
 def import_recording(writer: DatasetWriter, location: str, options: Options) -> Imported:
     """Add an episode for each person who walks far enough. A SourceError leaves the dataset as it was."""
-    sightings = read_sightings(location)
+    if Path(location).is_dir():
+        raise SourceError(location, f"this folder holds no recordings, whose names end in {', '.join(SUFFIXES)}")
+    sightings = read_sightings(location, options)
     source_id = sightings.source_id
     known = Source(**writer.manifest.sources[source_id]) if source_id in writer.manifest.sources else None
     name, held = os.fsencode(location).decode(errors="replace"), writer.manifest.sources
@@ -71,13 +65,13 @@ def import_recording(writer: DatasetWriter, location: str, options: Options) -> 
         cause = "the dataset holds other rows from this path. If this is that recording, edited, pass --replace"
         raise SourceError(location, f"{cause}. If it is a new one, give it a name of its own")
     source = known or (Source(**held[earlier[0]]) if earlier else Source(name, USUAL_FPS, split_of(source_id)))
-    fps = float(options.fps or source.fps)
+    fps = float(sightings.fps or source.fps)
     if not options.any_pace and not (known and known.fps == fps):
         check_pace(sightings, fps)
     recording = Recording(resample(sightings, fps), _walls(sightings, options))
     if not recording.walkers:
         cause = f"nobody gets {LEAST_REACH_M:g} m from where they are after 2 s, at {fps:g} frames a second"
-        raise SourceError(location, f"{cause}; the columns must be frame, id, x, y, in metres")
+        raise SourceError(location, f"{cause}; check the columns, --unit and --fps")
 
     walls = recording.walls.digest if recording.walls else None
     source = Source(
@@ -130,14 +124,9 @@ def _clip_of(walker: Track, source_id: str, source: Source) -> Clip:
     )
 
 
-def _companions(location: str) -> list[str]:
-    path = Path(location)
-    return [str(path.parent / (path.stem + suffix)) for suffix in WALL_SUFFIXES]
-
-
 def _walls(sightings: Sightings, options: Options) -> Walls | None:
     """A homography that merely lies beside the recording asks for nothing."""
-    picture, homography = _companions(sightings.location)
+    picture, homography = companions(sightings.location)
     if options.map or options.homography or Path(picture).exists():
         return read_walls(os.fspath(options.map or picture), os.fspath(options.homography or homography), sightings.xy)
     return None

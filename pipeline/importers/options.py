@@ -1,6 +1,7 @@
 """What a user may have to say about a recording of a crowd."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 from footfall.config.settings import Config
 from footfall.config.values import Location, Positive
@@ -11,7 +12,19 @@ from footfall.schemas.clip import SPLITS, usual_split
 @dataclass(frozen=True)
 class Options(Config):
     fps: Positive | None = None
-    """Frame numbers a second. By default 25, or the rate at which the dataset already holds the recording."""
+    """Frame numbers a second. By default what the file states, else the rate at which the dataset holds it, else 25."""
+    unit: Literal["m", "dm", "cm", "mm", "ft", "inch"] | None = None
+    """Of x and y. By default what the file states, else metres."""
+    frame_column: str | None = None
+    """The column of frame numbers: its name in the header, or its number from 1. By default the header tells."""
+    time_column: str | None = None
+    """Likewise, a column of times in place of frames: in seconds, unless its name has another unit."""
+    id_column: str | None = None
+    """Likewise, the column that tells people apart."""
+    x_column: str | None = None
+    """Likewise."""
+    y_column: str | None = None
+    """Likewise."""
     split: str | None = None
     """The split of every episode. By default a recording keeps its split, and a new one gets that of its hash."""
     map: Location | None = None

@@ -12,6 +12,7 @@ from footfall.errors import SourceError
 
 MAX_FILE_BYTES = 32 * 2**20
 MAX_LINE_LENGTH = 2000
+MAX_HEADINGS, MAX_NOTES = 10, 500  # lines of text that are looked at
 
 _NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d{1,2})?", re.ASCII)
 _SPACED = re.compile(r"\s*[\d.,]*\d\s+[-+]?\d")
@@ -20,11 +21,15 @@ _COMMENT = re.compile(r"#(?!N/A|[A-Z/0]+[!?]).*")  # a spreadsheet's #N/A and #R
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """headings: the cells of each line of text above the numbers. rows: cells by line number."""
+    """headings: the cells of each line of text above the numbers. rows: cells by line number.
+
+    notes: those lines as they stand, and the lines of comment further down.
+    """
 
     location: str
     headings: list[list[str]]
     rows: dict[int, list[str]]
+    notes: list[str]
 
     @property
     def first_line(self) -> int:
@@ -55,6 +60,7 @@ def read_table(location: str) -> Table:
     """Blank lines, `#` comments and titles above the numbers are passed over."""
     headings: list[list[str]] = []
     rows: dict[int, list[str]] = {}
+    notes: list[str] = []
     raw = read_small_file(location)
     text = raw.decode(json.detect_encoding(raw), errors="replace")  # in any other encoding, digits are still ASCII
     for line, content in enumerate(text.replace("\N{MINUS SIGN}", "-").splitlines(), start=1):
@@ -63,11 +69,17 @@ def read_table(location: str) -> Table:
         cells = _cells(_COMMENT.sub("", content))
         if any(cells) and (rows or _is_data(cells)):
             rows[line] = cells
-        elif not rows:
-            headings.append(_cells(content.lstrip("# ")))
+        elif content.strip():
+            notes.append(content)
+            if not rows:
+                headings.append(_cells(content.lstrip("#%/ ")))
     if not rows:
         raise SourceError(location, "it holds no rows of numbers")
-    return Table(location, headings, rows)
+    # A delimiter at the end of a line makes a column only if that has a name, or a value in some row.
+    headings, first = headings[-MAX_HEADINGS:], next(iter(rows.values()))
+    width = max(map(_filled, [*rows.values(), *(cells for cells in headings if len(cells) == len(first))]))
+    headings = [cells[: max(width, _filled(cells))] for cells in headings]
+    return Table(location, headings, {line: cells[:width] for line, cells in rows.items()}, notes[:MAX_NOTES])
 
 
 def read_small_file(location: str) -> bytes:
@@ -84,12 +96,17 @@ def read_small_file(location: str) -> bytes:
 
 
 def _cells(line: str) -> list[str]:
-    """Where anything else stands between the numbers, a comma is a decimal mark."""
-    delimiter = next((mark for mark in ";|\t," if mark in line), None)
-    if delimiter is None or _SPACED.match(line):
+    """Where anything else stands between the numbers, a comma is a decimal mark. A mark in a text splits nothing."""
+    delimiters = [mark for mark in ";|\t," if mark in line]
+    if not delimiters or _SPACED.match(line):
         return [cell.strip('"') for cell in line.split()]
-    cells = next(csv.reader([line.rstrip(f"{delimiter} ")], delimiter=delimiter, skipinitialspace=True))
-    return [cell.strip() for cell in cells]
+    splits = (next(csv.reader([line], delimiter=mark, skipinitialspace=True)) for mark in delimiters)
+    return max(([cell.strip() for cell in cells] for cells in splits), key=_is_data)
+
+
+def _filled(cells: list[str]) -> int:
+    """How many there are, without the empty ones at the end."""
+    return next((count for count in range(len(cells), 0, -1) if cells[count - 1]), 0)
 
 
 def _is_data(cells: list[str]) -> bool:

@@ -53,7 +53,7 @@ def check_pace(sightings: Sightings, fps: float) -> None:
             sightings.location,
             f"at {fps:g} frames a second its people {'run' if slow > RUNNING_M_S else 'crawl'}: their median speed is "
             f"{usual:.2f} m/s, where about {USUAL_M_S} is usual. Give the rate of its frame numbers with --fps (15 for "
-            "ETH's biwi_eth). If that is right, and the columns are frame, id, x, y in metres, pass --any-pace",
+            "ETH's biwi_eth). If that is right, and so are the columns and --unit, pass --any-pace",
         )
 
 

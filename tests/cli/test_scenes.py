@@ -43,7 +43,8 @@ def test_the_same_command_again_changes_nothing(tmp_path, command):
 
 def test_one_bad_file_fails_alone(tmp_path, capsys):
     (tmp_path / "bad.txt").write_text("0 1 2 3\n10 1 two 3\n")
-    assert run("import crowds a.txt bad.txt absent.txt . b.txt --out out") == 1
+    (tmp_path / "empty").mkdir()
+    assert run("import crowds a.txt bad.txt absent.txt empty b.txt --out out") == 1
     notice, *complaints = capsys.readouterr().err.splitlines()
     assert "has no episodes in val or test" in notice
     assert len(complaints) == 3

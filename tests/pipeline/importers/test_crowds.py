@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from footfall.errors import SourceError
+from footfall.api.making import import_crowds
+from footfall.errors import IncompleteError, SourceError
 from footfall.pipeline.importers.crowds import Options, import_recording
 from footfall.schemas import DatasetWriter, open_dataset
 
@@ -91,6 +92,35 @@ def test_people_who_stand_and_one_who_runs_do_not_condemn_a_right_frame_rate(imp
 def test_a_recording_that_is_useless_or_endless_is_refused(imported, rows, cause):
     with pytest.raises(SourceError, match=cause):
         imported(rows)
+
+
+def test_a_stated_rate_and_unit_give_the_same_episode_unless_another_rate_is_given(imported, tmp_path):
+    rows = np.array(stroll(1, 0j, 1.2, 12) + stroll(2, 3j, 0, 12))
+    header = "framerate: 20 fps\nPersID frame x/cm y/cm"
+    np.savetxt(tmp_path / "stated.txt", (rows * [0.8, 1, 100, 100])[:, [1, 0, 2, 3]], header=header)
+    [stated], plain = import_crowds([tmp_path / "stated.txt"], out=tmp_path / "stated").values(), imported(rows)[1]
+    np.testing.assert_allclose(stated.walker.xy, plain.walker.xy, atol=1e-6)
+    np.testing.assert_allclose(stated.people.xy, plain.people.xy, atol=1e-6)
+    [given] = import_crowds([tmp_path / "stated.txt"], out=tmp_path / "given", fps=25).values()
+    assert given.walker.xy[10] == pytest.approx([1.5, 0])
+
+
+def test_a_folder_gives_its_recordings_and_the_splits_that_stay_empty_are_named(tmp_path, caplog):
+    folder, out = tmp_path / "crowds", tmp_path / "out"
+    for name in ("README.txt", "LICENSE", "eth/H.txt", "eth/groups.txt", "lone.H.txt", ".trash/old.txt", "._a.txt"):
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text("1 2 3\n")
+    with pytest.raises(IncompleteError, match="crowds: this folder holds no recordings"):
+        import_crowds([folder], out=out)
+    np.savetxt(folder / "a.txt", stroll(1, 0j, 1.1, 9))
+    np.savetxt(folder / "eth/b.CSV", stroll(1, 0j, 1.2, 9), delimiter=",")
+    assert len(import_crowds([folder], out=out, split="train")) == 2
+    assert "has no episodes in val or test" in caplog.text
+    for name, split in (("c.txt", "val"), ("d.txt", "test")):
+        caplog.clear()
+        np.savetxt(tmp_path / name, stroll(len(split), 0j, 1.3, 9))
+        import_crowds([tmp_path / name], out=out, split=split)
+    assert "no episodes" not in caplog.text
 
 
 def draw_wall(folder, metres_per_pixel, light=255):
