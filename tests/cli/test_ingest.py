@@ -161,8 +161,8 @@ def test_a_folder_that_holds_something_else_is_left_alone(footfall, walk, tmp_pa
     [
         (["--clip-seconds", "0"], "", "clip_seconds"),
         (["--max-slope-deg", "nan"], "", "max_slope_deg"),
-        (["--workers", "0"], "", "--workers"),
-        ([], "clip_secs: 5", "clip-secs"),
+        (["--workers", "0"], "", "workers must be"),
+        ([], "clip_secs: 5", "settings.yaml: there is no setting called clip_secs"),
         ([], "- a list", "settings.yaml"),
     ],
 )
