@@ -65,7 +65,7 @@ def cut_clips(video: Video, shots: Sequence[range], cutting: Cutting, recipe: st
 
 def labelled(clip: Clip, video: Video) -> Clip:
     """With its video's name, city and licence, and the split that was given or that follows from them."""
-    facts = video.facts.at(clip.start_s)
+    facts = video.facts_at(clip.start_s)
     return replace(clip, source=video.name, city=facts.city, licence=facts.licence, split=facts.split or "")
 
 

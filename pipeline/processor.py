@@ -24,7 +24,7 @@ from footfall.pipeline.steps.people.track import Tracks
 from footfall.pipeline.steps.results import Measurements
 from footfall.pipeline.steps.wiring import ClipRun, Step
 from footfall.pipeline.video.edits import find_edits
-from footfall.pipeline.video.frames import Frames
+from footfall.pipeline.video.frames import Decoded
 from footfall.pipeline.video.sampling import Sampler
 from footfall.schemas import Clip, Episode
 
@@ -34,7 +34,7 @@ class Processor:
         self._cache, self._settings, self._threads = Cache(dataset), settings, threads
         self._networks, self._features = Networks(settings, threads), features
         self._decoder = ThreadPoolExecutor(1)
-        self._prepared: dict[str, tuple[ClipRun, Future[Frames]]] = {}
+        self._prepared: dict[str, tuple[ClipRun, Future[Decoded]]] = {}
 
     def scan(self, video: Video, section: range) -> Edits:
         key = key_of(VERSION, video.source_id, section.start, section.stop)
@@ -45,7 +45,7 @@ class Processor:
         return edits
 
     def open(self, video: Video, clip: Clip) -> ClipRun:
-        facts = vars(video.facts.at(clip.start_s))
+        facts = vars(video.facts_at(clip.start_s))
         settings = self._settings.changed(
             **{name: facts[name] for name in ("focal_px", "camera_height_m") if facts[name]}
         )
@@ -54,7 +54,7 @@ class Processor:
     def prepare(self, video: Video, clip: Clip, *_: object) -> None:
         """Start decoding the clip that `process` will be given after the next, while the GPU is busy with that one."""
         run = self.open(video, clip)
-        self._prepared[clip.clip_id] = run, self._decoder.submit(lambda: run.frames)
+        self._prepared[clip.clip_id] = run, self._decoder.submit(lambda: run.decoded)
 
     def process(self, video: Video, clip: Clip, until: Stage, keep_rejected: bool) -> tuple[Clip, Episode | None]:
         """The clip with its measurements and verdict, and its episode if that is to be stored."""

@@ -17,9 +17,9 @@ from footfall.storage.dataset import Dataset
 
 
 def link_videos(videos: Iterable[Video]) -> dict[str, Link]:
-    """Those that are on this machine, as they were ingested."""
+    """Those that are on this machine, as they were ingested. A player would not keep step with one that is retimed."""
     links, lost = {}, []
-    for video in (video for video in videos if _is_here(video.location)):
+    for video in (video for video in videos if _is_here(video.location) and video.time_scale == 1):
         try:
             check_unchanged(video)
             links[video.source_id] = Link(Path(video.location).as_uri(), video.first_s, video.upright_size)
@@ -37,6 +37,7 @@ def footage_reader(dataset: Dataset, fetch: bool) -> Callable[[Clip], Footage]:
     """
     from footfall.pipeline.processor import Processor
     from footfall.pipeline.steps.walkability import Walkability
+    from footfall.pipeline.video.stretch import restretch
 
     videos, settings = recorded_videos(dataset.manifest), recorded_settings(dataset.manifest)
     remote = [name for name, location in asdict(settings.weights).items() if "://" in (location or "")]
@@ -49,9 +50,12 @@ def footage_reader(dataset: Dataset, fetch: bool) -> Callable[[Clip], Footage]:
             raise SourceError(video.location, "it is not on this machine, and only --fetch-videos reads it")
         check_unchanged(video)
         run = processor.open(video, clip)
-        frames = run.frames
+        frames = run.decoded
         masks = run.cached(Walkability) or Walkability(np.empty(0, int), frames.rgb[:0, ..., 0])
-        return Footage(frames.rgb, frames.window.source_boxes(np.array([0, 0, *frames.size])), masks.frame, masks.score)
+        scores = masks.score
+        if len(scores) and (stretch := clip.measurements.get("stretch")):
+            scores = np.array([restretch(score, float(stretch), score.shape[1]) for score in scores])
+        return Footage(frames.rgb, frames.window.source_boxes(np.array([0, 0, *frames.size])), masks.frame, scores)
 
     return read
 

@@ -77,6 +77,10 @@ class Gates(Config):
     """The camera's speed over its distance from the nearest scenery. A walk has 0.2 or more."""
     min_people_glimpsed: Threshold = 1
     """People found in a first look at one frame every two seconds."""
+    max_zoom: Threshold = 1.08
+    """The factor by which the focal length changes within the clip."""
+    max_lens_mismatch: Threshold = 0.15
+    """The share by which the picture is wider or narrower than a lens would draw it."""
     min_corners: Threshold = 15
     """Corners that hold the camera through its worst half second."""
     max_reprojection_px: Threshold = 0.8
@@ -99,8 +103,12 @@ class Gates(Config):
     """A robot's camera may be this low."""
     max_camera_height_m: Threshold = 2.5
     """A camera on a stick may be this high."""
+    min_playback_speed: Threshold = 0.6
+    """Seconds lived in a second of video, by people's pace and cadence. Below it the video is slow motion."""
+    max_playback_speed: Threshold = 1.25
+    """Above it the video is sped up."""
     max_top_speed_m_s: Threshold = 2.4
-    """The walker's speed over the fastest two seconds. Above it the clip is a ride, sped up, or wrong."""
+    """The walker's speed over the fastest two seconds. Above it the clip is a ride, or wrong."""
     min_travel_m: Threshold = 5.0
     """How far the walker gets from the start."""
     min_people_near: Threshold = 1

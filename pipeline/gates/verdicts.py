@@ -21,6 +21,7 @@ class Gate:
     threshold: str  # a field of `Gates`: "min_" or "max_", and then the measurement's name
     applies: Callable[[Mapping[str, Any]], bool] = lambda _: True
     dense: bool | None = None  # True or False for a gate that judges only geometry with dense depth, or only without
+    recent: bool = False  # it lets pass the clips that were measured before it existed
 
     @property
     def measurement(self) -> str:
@@ -31,6 +32,8 @@ class Gate:
         if self.dense not in (None, measurements.get("depth_windows") is not None):
             return math.nan
         value = measurements.get(self.measurement)
+        if value is None and self.recent and not _is_recent(measurements):
+            return math.nan
         if value is None or isinstance(value, str):
             return None
         return value if self.applies(measurements) else math.nan
@@ -42,6 +45,16 @@ class Gate:
     def explain(self, measurements: Mapping[str, Any], gates: Gates) -> str:
         sign = "<" if self.threshold.startswith("min_") else ">"
         return f"{self.measurement} {measurements[self.measurement]:.3g} {sign} {gates.limit(self.threshold):g}"
+
+
+def _is_recent(measurements: Mapping[str, Any]) -> bool:
+    return measurements.get("stretch") is not None
+
+
+def _is_distant(measurements: Mapping[str, Any]) -> bool:
+    """With somebody near, scenery that passes slowly means a slow walker or slow motion, which later gates tell."""
+    glimpsed = measurements.get("people_glimpsed")
+    return _advances(measurements) and (glimpsed == 0 or (glimpsed is None and not _is_recent(measurements)))
 
 
 def _advances(measurements: Mapping[str, Any]) -> bool:
@@ -56,9 +69,11 @@ ROUNDS = (
     (Gate("camera_fixed", "min_picture_motion_deg_s"),),
     (
         Gate("camera_does_not_travel", "min_passing_rate_hz", lambda found: not _advances(found)),
-        Gate("aerial_or_distant", "min_passing_rate_hz", _advances),
+        Gate("aerial_or_distant", "min_passing_rate_hz", _is_distant),
     ),
     (Gate("no_people", "min_people_glimpsed"),),
+    (Gate("lens_unexplained", "max_lens_mismatch", dense=False, recent=True),),
+    (Gate("zoom", "max_zoom", dense=False, recent=True),),
     (
         Gate("unsound_geometry", "min_corners", dense=False),
         Gate("unsound_geometry", "max_reprojection_px", dense=False),
@@ -68,6 +83,7 @@ ROUNDS = (
     (Gate("unsound_geometry", "max_height_spread"),),
     (Gate("scale_disagrees", "max_scale_disagreement", lambda found: bool(found.get("scale_people")), dense=True),),
     (Gate("camera_too_low", "min_camera_height_m"), Gate("camera_too_high", "max_camera_height_m")),
+    (Gate("slow_motion", "min_playback_speed", recent=True), Gate("sped_up", "max_playback_speed", recent=True)),
     (Gate("too_fast", "max_top_speed_m_s"), Gate("camera_does_not_travel", "min_travel_m")),
     (Gate("ground_not_flat", "max_slope_deg"), Gate("ground_not_flat", "max_unevenness_m")),
     (Gate("ground_not_seen", "min_walker_mapped"), Gate("map_blocks_walker", "max_walker_blocked")),

@@ -2,14 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
 from footfall.errors import SetupError, SourceError
 from footfall.pipeline.sources.downloads import Downloading, Remote, digest_of, download, expand
-from footfall.pipeline.sources.links import is_url, public_url
+from footfall.pipeline.sources.links import identity_of, is_url
 from footfall.pipeline.sources.lists import LIST_SUFFIXES, Entry, read_list
-from footfall.pipeline.sources.videos import OF_A_STRETCH, VIDEO_SUFFIXES, Facts, Video, identify, locate
+from footfall.pipeline.sources.videos import OF_A_STRETCH, PROBE_VERSION, VIDEO_SUFFIXES, Facts, Video, identify, locate
 
 
 class Gathering:
@@ -66,10 +67,11 @@ class Gathering:
     def _admit(self, location: str, facts: Facts, place: str) -> None:
         try:
             source_id = identify(location)
-            if source_id in self._known:
-                video = replace(self._known[source_id], location=location)
+            if (known := self._known.get(source_id)) and known.probe_version == PROBE_VERSION:
+                video = replace(known, location=location)
             else:
                 video = self._probe(location, source_id, downloaded=bool(facts.url))
+                video = replace(video, facts=known.facts) if known else video
             if not replace(video, facts=facts).wanted:
                 raise SourceError(location, f"it lasts {video.duration_s:.1f} s, and its start is set after that")
             self._add(video, facts, place)
@@ -104,10 +106,10 @@ def _entries(name: str) -> Iterable[Entry | SourceError]:
 def _marked(entry: Entry | SourceError, path: str) -> Entry | SourceError:
     if isinstance(entry, SourceError):
         return entry
-    return replace(
-        entry,
-        listed=((digest_of(path), digest_of(public_url(entry.source) if is_url(entry.source) else entry.source)),),
-    )
+    name = entry.source
+    with suppress(ValueError):  # a URL that cannot be parsed fails by name when it is fetched
+        name = identity_of(name) if is_url(name) else name
+    return replace(entry, listed=((digest_of(path), digest_of(name)),))
 
 
 def _files(source: str) -> Iterable[str | SourceError]:

@@ -19,6 +19,7 @@ VIDEO_SUFFIXES = frozenset(
 READ_BYTES = 1 << 21
 SAMPLED_BLOCKS, BLOCK_BYTES = 16, 1 << 18
 OF_A_STRETCH = ("city", "split", "licence", "focal_px", "camera_height_m")
+PROBE_VERSION = 1  # raise it when probing learns more, so that known videos are probed again
 CHANGED = "it is no longer the video that was ingested"
 
 
@@ -79,7 +80,9 @@ class Video:
     pixel_aspect: float
     quarter_turns: int  # anticlockwise, to stand it upright
     first_s: float  # the first frame's timestamp
-    duration_s: float
+    duration_s: float  # as it was lived, like every time in a dataset
+    time_scale: float = field(default=1.0, kw_only=True)  # the seconds that were lived in one second of the file
+    probe_version: int = field(default=0, kw_only=True)
     facts: Facts = field(default_factory=Facts, kw_only=True)
     cut_for: str = field(default="", kw_only=True)  # the recipe for which all its clips are in the catalogue
 
@@ -98,11 +101,11 @@ class Video:
         """The ticks to ingest, as runs that do not overlap."""
         runs: list[range] = []
         for start_s, end_s in sorted(self.facts.spans or [(0.0, None)], key=lambda span: span[0]):
-            run = range(self.ticks)[_tick(start_s) : _tick(end_s or self.duration_s) or 1]
+            run = range(self.ticks)[self._tick_of(start_s) : self._tick_of(end_s) or 1 if end_s else None]
             if runs and run.start < runs[-1].stop:
                 run = range(runs[-1].start, max(runs.pop().stop, run.stop))
             runs += [run] if run else []
-        borders = sorted({_tick(time_s) for each in self.facts.stretches for time_s in each.spans[0] if time_s})
+        borders = sorted({self._tick_of(time_s) for each in self.facts.stretches for time_s in each.spans[0] if time_s})
         return [
             range(start, stop)
             for run in runs
@@ -111,8 +114,15 @@ class Video:
             )
         ]
 
+    def facts_at(self, time_s: float) -> Facts:
+        """A list gives times as a player shows them. The middle of a tick is safe from rounding."""
+        return self.facts.at(time_s if self.time_scale == 1 else (time_s + 0.5 / FRAME_RATE_HZ) / self.time_scale)
+
+    def _tick_of(self, shown_s: float) -> int:
+        return _tick(shown_s * self.time_scale)
+
     def _changes_at(self, tick: int) -> bool:
-        before, after = (vars(self.facts.at(each / FRAME_RATE_HZ)) for each in (tick - 1, tick))
+        before, after = (vars(self.facts_at(each / FRAME_RATE_HZ)) for each in (tick - 1, tick))
         return any(before[name] != after[name] for name in OF_A_STRETCH)
 
     @property

@@ -15,17 +15,18 @@ from footfall.errors import WeightsError
 from footfall.pipeline.cache import Cache, key_of
 from footfall.pipeline.recipe import VERSION, models_of
 from footfall.pipeline.settings import BackEnds, Settings, Stage
-from footfall.pipeline.steps.camera.stages import check_motion, solve_camera
+from footfall.pipeline.steps.camera.stages import check_motion, solve_camera, straighten_frames
 from footfall.pipeline.steps.detection import detect_people, glimpse_people
 from footfall.pipeline.steps.ground.link import link_people
 from footfall.pipeline.steps.ground.stage import find_ground
 from footfall.pipeline.steps.map.fusion import fuse_map
 from footfall.pipeline.steps.map.lifting import lift_masks
+from footfall.pipeline.steps.people.pace import measure_pace
 from footfall.pipeline.steps.people.place import place_people
 from footfall.pipeline.steps.people.track import track_people
 from footfall.pipeline.steps.results import Result
 from footfall.pipeline.steps.walkability import score_ground, segment_ground
-from footfall.pipeline.video.frames import Frames
+from footfall.pipeline.video.frames import Decoded, Frames
 from footfall.pipeline.video.sampling import Sampler
 
 
@@ -64,15 +65,17 @@ def steps_of(back_ends: BackEnds) -> list[Step]:
         lift = lift_masks if back_ends.lifting_method == "rays" else lifting.lift_depth
     return [
         Step("motion", check_motion),
+        Step("motion", straighten_frames),
         Step("people", glimpse_people),
         Step("people", detect_people),
         *(Step("geometry", each) for each in geometry),
         Step("ground", link_people),
         Step("ground", ground),
+        Step("ground", place),
+        Step("ground", measure_pace),
         Step("walkability", segment_ground if prompted else score_ground),
         Step("map", lift),
         Step("map", fuse_map),
-        Step("tracks", place),
         Step("tracks", track_people),
     ]
 
@@ -91,8 +94,12 @@ class ClipRun:
         self._at_hand: dict[type, Any] = {type(section): section for section in vars(self._settings).values()}
 
     @cached_property
-    def frames(self) -> Frames:
+    def decoded(self) -> Decoded:
         return self._sampler.frames(self._ticks, self._settings.decoding.frame_pixels)
+
+    @property
+    def frames(self) -> Frames:
+        return self._argument(Frames)
 
     def cached[R: Result](self, kind: type[R]) -> R | None:
         try:
@@ -112,9 +119,9 @@ class ClipRun:
         """Run it on what it reads, with no cache for its own result."""
         return step.run(*map(self._argument, step.reads))
 
-    def _argument(self, kind: type) -> object:
-        if kind is Frames:
-            return self.frames
+    def _argument(self, kind: type) -> Any:
+        if kind is Decoded:
+            return self.decoded
         if kind in self._models:
             return self._network(kind)
         if issubclass(kind, Result):
@@ -124,7 +131,7 @@ class ClipRun:
         return self._at_hand[kind]
 
     def _key(self, kind: type) -> str:
-        if kind is Frames:
+        if kind is Decoded:
             return key_of(self._sampler.video.source_id, self._ticks.start, self._ticks.stop, self._settings.decoding)
         if kind in self._steps:
             return key_of(VERSION, self._steps[kind].run.__name__, *map(self._key, self._steps[kind].reads))

@@ -23,6 +23,7 @@ class Changes:
     mismatch: np.ndarray  # (T,) 0 if motion and exposure explain the picture, and about 1 if it is another
     gain: np.ndarray  # (T,) the factor by which its contrast has changed
     shift_px: np.ndarray  # (T,) how far the picture as a whole has moved
+    evenness: np.ndarray  # (T,) near 0 if its detail lies in a few edges, and larger the more evenly it is spread
 
 
 def measure_changes(pictures: np.ndarray) -> Changes:
@@ -30,7 +31,7 @@ def measure_changes(pictures: np.ndarray) -> Changes:
     flow = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_FAST)
     flow.setFinestScale(0)
     pixels = np.dstack([*np.indices(pictures.shape[1:], np.float32)[::-1]])
-    rows = []
+    rows, evenness = [], []
     earlier, earlier_fine = pictures[0], _fine(pictures[0])
     for picture in pictures:
         motion, fine = flow.calc(picture, earlier, None), _fine(picture)
@@ -38,6 +39,7 @@ def measure_changes(pictures: np.ndarray) -> Changes:
         rows.append(
             [by_cell(each) for each in (earlier_fine**2, expected**2, fine**2, expected * fine, *cv2.split(motion))]
         )
+        evenness.append((np.sqrt(abs(fine)).mean() ** 2 + 0.01) / (fine.std() + 0.01))
         earlier, earlier_fine = picture, fine
     before, moved, now, shared, right, down = np.swapaxes(rows, 0, 1)
     shown = np.maximum(moved, now) > VISIBLE**2
@@ -46,6 +48,7 @@ def measure_changes(pictures: np.ndarray) -> Changes:
         mismatch=median_cell(1 - (shared + GRAIN) / np.sqrt((moved + GRAIN) * (now + GRAIN)), shown),
         gain=np.exp(median_cell(np.log((now + GRAIN) / (before + GRAIN)) / 2, shown)),
         shift_px=np.hypot(median_cell(right, shown), median_cell(down, shown)),
+        evenness=np.array(evenness),
     )
 
 

@@ -3,6 +3,8 @@
 from bisect import bisect_left, insort
 from collections import deque
 from collections.abc import Iterable, Iterator
+from heapq import heappop, heappush
+from itertools import chain, islice
 from typing import NamedTuple
 
 import av
@@ -24,7 +26,7 @@ class Shown(NamedTuple):
 
 def nearest_frames(video: Video, times_s: np.ndarray, threads: int) -> Iterator[Shown]:
     """For each of the rising times, counted from the first frame. Of two that are as near, the earlier."""
-    wanted_s = video.first_s + times_s - TIE_S
+    wanted_s = video.first_s + times_s / video.time_scale - TIE_S
     decoded = _decoded(video, wanted_s, threads)
     shown, following = next(decoded, None), next(decoded, None)
     if shown is None:
@@ -40,21 +42,42 @@ def _decoded(video: Video, wanted_s: np.ndarray, threads: int) -> Iterator[Shown
     with packets_from(video.location, from_s) as (file, packets):
         decoder = file.stream.codec_context
         decoder.thread_type, decoder.thread_count = "AUTO", threads
-        may_skip, reached_s = _may_skip(file), video.first_s
-        for packet, wanted in _marked(_unbroken(video, file, packets), wanted_s):
-            if may_skip:
-                decoder.skip_frame = "DEFAULT" if wanted else "NONREF"
-            try:
-                frames = [Shown(frame.time, frame) for frame in decoder.decode(packet) if frame.time is not None]
-            except av.InvalidDataError as error:
-                raise _damaged(video, time_of(packet) or reached_s, "a frame cannot be decoded") from error
-            for time_s, frame in frames:
-                if frame.is_corrupt:
-                    raise _damaged(video, time_s, "part of a frame is missing")
-                if time_s < reached_s - 1:
-                    raise _damaged(video, reached_s, "its timestamps go back, as in files that were joined")
-                reached_s = time_s
-                yield Shown(time_s, frame)
+        own = _unbroken(video, file, packets)
+        opening = list(islice(own, REORDERING))
+        # Where frames are stored out of turn, their stamps cannot all rise. AVI's do, and so do those of its copies.
+        stamps = [time_s for packet in opening if (time_s := time_of(packet)) is not None]
+        in_turn = stamps == sorted(stamps)
+        frames = _frames(video, file, _marked(chain(opening, own), wanted_s), _may_skip(file) and not in_turn)
+        yield from _with_stamps_sorted(frames) if in_turn and decoder.has_b_frames else frames
+
+
+def _frames(video: Video, file: Opened, packets: Iterable[tuple[av.Packet, bool]], may_skip: bool) -> Iterator[Shown]:
+    decoder, reached_s = file.stream.codec_context, video.first_s
+    for packet, wanted in packets:
+        if may_skip:
+            decoder.skip_frame = "DEFAULT" if wanted else "NONREF"
+        try:
+            frames = [Shown(frame.time, frame) for frame in decoder.decode(packet) if frame.time is not None]
+        except av.InvalidDataError as error:
+            raise _damaged(video, time_of(packet) or reached_s, "a frame cannot be decoded") from error
+        for time_s, frame in frames:
+            if frame.is_corrupt:
+                raise _damaged(video, time_s, "part of a frame is missing")
+            if time_s < reached_s - 1:
+                raise _damaged(video, reached_s, "its timestamps go back, as in files that were joined")
+            reached_s = time_s
+            yield Shown(time_s, frame)
+
+
+def _with_stamps_sorted(frames: Iterable[Shown]) -> Iterator[Shown]:
+    """A decoder gives pictures in the order of showing, whatever their stamps say."""
+    waiting, stamps = deque[av.VideoFrame](), list[float]()
+    for time_s, frame in frames:
+        waiting.append(frame)
+        heappush(stamps, time_s)
+        if len(waiting) > REORDERING:
+            yield Shown(heappop(stamps), waiting.popleft())
+    yield from (Shown(heappop(stamps), frame) for frame in waiting)
 
 
 def _unbroken(video: Video, file: Opened, packets: Iterable[av.Packet]) -> Iterator[av.Packet]:

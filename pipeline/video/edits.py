@@ -2,15 +2,16 @@
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-from scipy.ndimage import binary_dilation, maximum_filter1d, minimum_filter1d
+from scipy.ndimage import binary_dilation, maximum_filter1d, minimum_filter1d, uniform_filter1d
 
 from footfall.pipeline.clips import Edits
+from footfall.pipeline.sources.videos import Video
 from footfall.pipeline.video.changes import VISIBLE, Changes, by_cell, measure_changes, median_cell
 from footfall.pipeline.video.sampling import Sampler
 from footfall.schemas import FRAME_RATE_HZ
 
 THUMBNAIL = (96, 54)
-CONTEXT = 24  # ticks on each side of a section that its verdicts depend on
+CONTEXT = 64  # ticks on each side of a section that its verdicts depend on
 NEIGHBOURS = 4
 LEAST_CUT, SAME_PICTURE, OTHER_PICTURE = 0.1, 0.35, 0.6  # of mismatch
 TURNING_PX = 4  # a tick: some 30 degrees a second
@@ -18,19 +19,32 @@ REACH = 10  # ticks from the depth of a fade to its edge
 FADE_STEP = 0.15  # halvings of contrast in a tick
 BLANK = 0.3  # the detail, in grey levels, of a frame that shows nothing
 LAGS = (3, 6, 10)  # half the lengths of the blends that are looked for
+SLOW_LAGS = (8, 10, 13, 16, 20, 25, 30)
+OTHER_SHAPE = 0.02  # a change in the ratio of the sides
 FROZEN_S = 0.55  # a tick whose nearest frame is farther off than this lies in a gap
 
 
 def find_edits(sampler: Sampler, section: range) -> Edits:
     ticks = range(max(section.start - CONTEXT, 0), min(section.stop + CONTEXT, sampler.video.ticks))
-    portrait = sampler.video.shown_size[0] < sampler.video.shown_size[1]
-    sampled = sampler.pictures(ticks, THUMBNAIL[::-1] if portrait else THUMBNAIL, "gray")
-    times_s, pictures = zip(*((time_s, (grey.T if portrait else grey).copy()) for time_s, grey in sampled), strict=True)
-    changes = measure_changes(thumbnails := np.array(pictures))
+    sampled = sampler.shaped_pictures(
+        ticks, lambda video: THUMBNAIL[::-1] if _is_portrait(video) else THUMBNAIL, "gray"
+    )
+    rows = (
+        (time_s, np.divide(*video.shown_size), (grey.T if _is_portrait(video) else grey).copy())
+        for time_s, video, grey in sampled
+    )
+    times_s, shapes, thumbnails = map(np.array, zip(*rows, strict=True))
+    changes = measure_changes(thumbnails)
+    reshaped = np.abs(np.diff(np.log(shapes), prepend=np.log(shapes[0]))) > OTHER_SHAPE
     frozen = np.abs(np.array(ticks) / FRAME_RATE_HZ - times_s) > FROZEN_S
-    blended = find_fades(changes) | find_dissolves(changes, thumbnails) | frozen
+    dissolving = find_dissolves(changes, thumbnails) | find_slow_dissolves(changes, thumbnails)
+    blended = find_fades(changes) | dissolving | frozen
     inner = slice(section.start - ticks.start, section.stop - ticks.start)
-    return Edits(find_cuts(changes)[inner], blended[inner])
+    return Edits((find_cuts(changes) | reshaped)[inner], blended[inner])
+
+
+def _is_portrait(video: Video) -> bool:
+    return video.shown_size[0] < video.shown_size[1]
 
 
 def find_cuts(changes: Changes) -> np.ndarray:
@@ -74,6 +88,28 @@ def find_dissolves(changes: Changes, pictures: np.ndarray) -> np.ndarray:
             # While the camera pans no picture is the mean of two others, and only a deep dip tells.
             deep = contrast[at + lag] < 0.8 * contrast[[at, at + 2 * lag]].min()
             blended[at + 1 : at + 2 * lag] |= np.median(off_mean[shown[at]]) < (1 if deep else 0.55)
+    return blended
+
+
+def find_slow_dissolves(changes: Changes, pictures: np.ndarray) -> np.ndarray:
+    """Over seconds the scene moves too far to compare cells, but the whole shows what mixing two pictures does.
+
+    Contrast sags along a known curve, though the picture gets no darker, and detail spreads more evenly.
+    """
+    blended, brightness = np.zeros(len(pictures), bool), np.log(pictures.mean((1, 2)) + 1)
+    signs = np.array([np.log(changes.gain).cumsum(), brightness, -np.log(uniform_filter1d(changes.evenness, 3))])
+    for length in (2 * lag + 1 for lag in SLOW_LAGS if 2 * lag < len(pictures)):
+        windows, share = sliding_window_view(signs, length, axis=1), np.linspace(0, 1, length)
+        first, last = windows[..., :1], windows[..., -1:]
+        sags = windows - first - (last - first) * share
+        rise = (last - first)[0].clip(-3, 3)
+        expected = np.log(np.hypot(1 - share, np.exp(rise) * share)) - rise * share
+        contrast, darkening, evening = (sags * expected).sum(-1) / (expected**2).sum(-1)  # as shares of that curve
+        fits = contrast**2 * (expected**2).sum(-1) > 0.95 * (sags[0] ** 2).sum(-1)
+        smooth = sliding_window_view(changes.mismatch, length).max(1) < OTHER_PICTURE
+        sagging = contrast - darkening.clip(0)
+        for at in np.flatnonzero(fits & smooth & (sagging > 0.4) & (evening > 0.1) & (sagging + evening > 0.65)):
+            blended[at + 1 : at + length - 1] = True
     return blended
 
 

@@ -76,9 +76,7 @@ def film(pictures, folder, dressing="plain"):
 
 @pytest.mark.parametrize("dressing", DRESSINGS)
 @pytest.mark.parametrize("edit", EDITS)
-def test_no_shot_spans_an_edit(request, tmp_path, edit, dressing):
-    if (edit, dressing) == ("long dissolve", "black bars"):
-        request.applymarker(pytest.mark.xfail(reason="a slow dissolve in a narrow picture that pans is missed"))
+def test_no_shot_spans_an_edit(tmp_path, edit, dressing):
     pictures, end, start = EDITS[edit]()
     shots = shots_of(film(pictures, tmp_path, dressing))
     assert len(shots) > 1
@@ -121,3 +119,22 @@ def test_real_footage_has_its_two_fades_and_no_other_edit(test_data):
         borders = [tick for shot in shots_of(sampler) for tick in (shot.start, shot.stop)]
         fade = [142, 150] if path.stem in ("dusk", "drone_lake") else []
         assert borders == pytest.approx([0, *fade, sampler.video.ticks], abs=2), path.name
+
+
+def test_a_picture_that_changes_shape_starts_a_shot_in_its_own_shape(tmp_path):
+    parts = [write(part, tmp_path / f"{len(part)}.ts", 10) for part in (HERE[:20, :, :112], HERE[20:])]
+    (tmp_path / "list.txt").write_text("".join(f"file {part.name}\n" for part in parts))
+    sampler = sampler_of(ffmpeg(tmp_path / "list.txt", "-c copy", tmp_path / "a.ts", before="-f concat"))
+
+    assert shots_of(sampler) == [range(20), range(20, TICKS)]
+    assert sampler.frames(range(20, 25), 256 * 144).size == (256, 144)
+
+
+@pytest.mark.parametrize("seconds", [3, 5])
+def test_no_shot_spans_a_slow_dissolve_between_real_walks(test_data, tmp_path, seconds):
+    first, second = (test_data / f"walks/{name}.mp4" for name in ("quiet_sidewalk", "arcade"))
+    mixed = f"-i {second} -filter_complex xfade=duration={seconds}:offset=5 -t 15 {H264}"
+    before, *_, after = shots_of(sampler_of(ffmpeg(first, mixed, tmp_path / "a.mp4")))
+
+    assert 30 < before.stop < 50 + 2 * seconds
+    assert 50 + 8 * seconds < after.start < 70 + 10 * seconds

@@ -33,3 +33,18 @@ def test_a_clip_that_was_stopped_early_and_now_passes_needs_ingest():
 
 def test_a_users_own_clip_is_not_judged():
     assert judge(Clip("mine"), Gates(), has_episode=True).accepted
+
+
+def test_a_clip_from_before_a_gate_existed_keeps_its_verdict():
+    old = {name: value for name, value in PASSING.items() if name not in ("zoom", "lens_mismatch", "playback_speed")}
+
+    assert judged(old).accepted
+    assert judged(old | {"stretch": 0}).reasons == ("needs_ingest",)
+
+
+def test_scenery_that_passes_slowly_is_distant_only_if_nobody_is_near():
+    slow = PASSING | {"stretch": 0, "passing_rate_hz": 0.04}
+
+    assert judged(slow).accepted
+    assert judged(slow | {"people_glimpsed": 0}).reasons == ("aerial_or_distant",)
+    assert judged(slow | {"playback_speed": 0.12, "travel_m": 3}).reasons == ("slow_motion",)

@@ -15,6 +15,7 @@ from footfall.pipeline.steps.ground.link import Links, link_people
 from footfall.pipeline.steps.ground.stage import find_ground
 from footfall.pipeline.steps.map.fusion import fuse_map
 from footfall.pipeline.steps.map.lifting import Evidence, lift_masks
+from footfall.pipeline.steps.people.pace import measure_pace
 from footfall.pipeline.steps.people.place import place_people
 from footfall.pipeline.steps.people.track import track_people
 from footfall.pipeline.steps.walkability import Walkability
@@ -167,6 +168,16 @@ def test_figures_in_a_wall_or_in_the_air_are_not_people(ground, ground_map, xy, 
     sightings = place_people(people, links, ground, SETTINGS.scale)
 
     assert len(set(track_people(people, links, sightings, ground, ground_map, SETTINGS.tracking).track)) == tracked
+
+
+@pytest.mark.parametrize("speed", [0.25, 1, 1.6])
+def test_peoples_pace_shows_how_fast_the_video_plays(solved, ground, speed):
+    frames, people, links, _ = solved
+    frames, ground = (replace(each, time_s=TIME_S / speed) for each in (frames, ground))
+
+    pace = measure_pace(frames, people, links, place_people(people, links, ground, SETTINGS.scale), ground)
+
+    assert pace.measurements["playback_speed"] == pytest.approx(speed, rel=0.2)
 
 
 def reasons(result):

@@ -25,6 +25,7 @@ KINDS = {
     "copy.m2ts": "-c copy",
     "copy.flv": "-c copy",
     "mpeg4.avi": "-c:v mpeg4 -q:v 2",
+    "reordered.avi": H264,
     "fragmented.mp4": "-c copy -movflags frag_keyframe+empty_moov",
     "open_gop.mp4": f"{H264} -x264-params open-gop=1:b-adapt=0",
     "open_gop.ts": f"{H264} -x264-params open-gop=1:b-adapt=0",
@@ -79,7 +80,7 @@ def test_codec_and_container_change_no_frame_or_time_wherever_a_clip_starts(trut
     whole = sampler.frames(TICKS, PIXELS)
     assert difference(whole.rgb, truth[::3]) < NOISE
     assert whole.time_s == pytest.approx(np.array(TICKS) / 10, abs=1e-3)
-    assert astuple(whole.window) == (0, 0, 1, 1)
+    assert astuple(whole.window)[:4] == (0, 0, 1, 1)
     for start in (1, 8, 9, 16, 25, 29):
         assert np.array_equal(sampler.frames(TICKS[start : start + 2], PIXELS).rgb, whole.rgb[start : start + 2])
     greys = [
@@ -113,7 +114,7 @@ def test_a_rotation_tag_stands_the_picture_up_as_a_player_does(truth, clean, tmp
     frames, played = read_all(path), read_all(ffmpeg(path, H264, tmp_path / "played.mp4"))
     assert difference(frames.rgb, played.rgb) < NOISE
     assert difference(frames.rgb, truth[::3]) < NOISE
-    assert astuple(frames.window) == (0, 0, 2, 1)
+    assert astuple(frames.window)[:4] == (0, 0, 2, 1)
 
 
 @pytest.mark.parametrize(
@@ -140,6 +141,28 @@ def test_the_window_says_where_a_stretched_or_barred_picture_lies(truth, clean, 
         for axis, count in enumerate(frames.size)
     )
     assert difference(frames.rgb, truth[::3][: len(frames), y.astype(int)][:, :, x.astype(int)]) < 1.3 * NOISE
+
+
+@pytest.mark.parametrize(
+    "filling",
+    [
+        "split[a][b];[a]scale=400:144,boxblur=8[c];[c][b]overlay=72",
+        "pad=400:144:72:0:0x5080c0",
+        "pad=400:144:72:0,fillborders=72:72:mode=mirror",
+        "pad=400:144:72:0,fillborders=72:72:mode=smear",
+    ],
+)
+def test_sides_that_an_editor_filled_in_are_cut_off(clean, tmp_path, filling):
+    frames = read_all(ffmpeg(clean, f"{H264} -vf '{filling}'", tmp_path / "a.mp4"))
+    assert frames.window.source_boxes(np.array([0, 0, *frames.size])) == pytest.approx((75, 0, 325, 144), abs=3.5)
+
+
+@pytest.mark.parametrize(("played_fps", "captured_fps"), [(7.5, 30), (120, 30), (30, 30), (30, 36)])
+def test_a_capture_rate_in_a_tag_gives_the_time_as_it_was_lived(truth, tmp_path, played_fps, captured_fps):
+    tag = f"-movflags use_metadata_tags -metadata com.android.capture.fps={captured_fps}.000000"
+    frames = read_all(write(truth, tmp_path / "a.mp4", played_fps, f"{H264} {tag}"))
+    assert frames.time_s == pytest.approx(np.array(TICKS) / 10, abs=1e-3)
+    assert difference(frames.rgb, truth[::3]) < NOISE
 
 
 def test_a_black_sky_is_not_taken_for_a_bar(clean, tmp_path):

@@ -45,7 +45,7 @@ def _run(sample: Sample, truth: Truth, threads: int) -> tuple[dict[str, float], 
             find_edits(Sampler(sample.video, threads), sample.ticks)
         with timed("decoding"):
             run = sample.open(settings, truth, Path(name), threads)
-            _ = run.frames
+            _ = run.decoded
         episode, measurements = finish(run, timed)
         with timed("shards"), DatasetWriter(f"{name}/dataset") as writer:
             writer.add(Clip(episode.clip_id, measurements=measurements), episode)

@@ -1,6 +1,7 @@
 """Bundle adjustment for a camera that is carried: corners' errors, and the smoothness of a walk."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import scipy.linalg
@@ -54,7 +55,7 @@ class Adjustment:
         bundle = replace(bundle, inverse_depth=np.full(len(self.starts) - 1, 0.05))
         for _ in range(4):
             error, slope = self.reproject(bundle)
-            step = self._depth_step(error, slope, self._weight(error, 5.0), 1e-3)
+            step = self._depth_step(error, slope, self.weight(error, 5.0), 1e-3)
             bundle = replace(bundle, inverse_depth=np.maximum(bundle.inverse_depth + step, 0))
         return bundle
 
@@ -62,7 +63,7 @@ class Adjustment:
         error, slope = self.reproject(bundle)
         cost, damping = self._cost(bundle, error, outlier_px), 1e-6
         for _ in range(rounds):
-            moved = self._step(bundle, error, slope, self._weight(error, outlier_px), damping, free_lens)
+            moved = self._step(bundle, error, slope, self.weight(error, outlier_px), damping, free_lens)
             moved_error, moved_slope = self.reproject(moved)
             gain = cost - self._cost(moved, moved_error, outlier_px)
             if not gain > 0:
@@ -77,7 +78,7 @@ class Adjustment:
         corners = outlier_px**2 * self.trust @ np.log1p(np.einsum("nk,nk->n", error, error) / outlier_px**2)
         return corners + self.gait.cost(bundle.centre) + self.lens_weight @ self._lens_departure(bundle.lens) ** 2
 
-    def _weight(self, error: np.ndarray, outlier_px: float) -> np.ndarray:
+    def weight(self, error: np.ndarray, outlier_px: float) -> np.ndarray:
         return self.trust / (1 + np.einsum("nk,nk->n", error, error) / outlier_px**2)
 
     def _lens_departure(self, lens: Lens) -> np.ndarray:
@@ -90,9 +91,10 @@ class Adjustment:
         pull, curvature = (np.einsum("n,nk,nk->n", weight, by_depth, other) for other in (error, by_depth))
         return -self.per_corner(pull) / (self.per_corner(curvature) + damping)
 
-    def _step(
+    def normal_equations(
         self, bundle: Bundle, error: np.ndarray, slope: np.ndarray, weight: np.ndarray, damping: float, free_lens: bool
-    ) -> Bundle:
+    ) -> tuple[Any, np.ndarray, np.ndarray]:
+        """In poses and lens alone: the factored curvature and the gradient. Then each depth's damping."""
         frames, frame = len(self.time_s), self.features.frame
         # A corner at the horizon that is pulled beyond it stays where it is.
         pinned = (bundle.inverse_depth == 0) & (self._depth_step(error, slope, weight, 1.0) < 0)
@@ -110,7 +112,14 @@ class Adjustment:
         gradient[-LENS:] += self.lens_weight * self._lens_departure(bundle.lens)
         diagonal[:POSE] += 1e10  # the first pose is the origin
         diagonal += damping * (diagonal + 1)
-        step = -scipy.linalg.cho_solve(scipy.linalg.cho_factor(normal, lower=True, overwrite_a=True), gradient)
+        return scipy.linalg.cho_factor(normal, lower=True, overwrite_a=True), gradient, depth_damping
+
+    def _step(
+        self, bundle: Bundle, error: np.ndarray, slope: np.ndarray, weight: np.ndarray, damping: float, free_lens: bool
+    ) -> Bundle:
+        frames, frame = len(self.time_s), self.features.frame
+        factors, gradient, depth_damping = self.normal_equations(bundle, error, slope, weight, damping, free_lens)
+        step = -scipy.linalg.cho_solve(factors, gradient)
 
         poses, (log_focal, distortion) = step[:-LENS].reshape(frames, POSE), step[-LENS:]
         home = frame[self.starts[:-1]][self.corner]

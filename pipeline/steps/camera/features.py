@@ -32,6 +32,11 @@ class Features:
         """Those of the corners that were seen at least so often."""
         return self[np.bincount(self.corner)[self.corner] >= sightings]
 
+    def of_even_frames(self) -> Features:
+        """As if the others had not been taken."""
+        even = self[self.frame % 2 == 0]
+        return Features(even.corner, even.frame // 2, even.pixel)
+
     def cut_into(self, span: int) -> Features:
         """Each corner as pieces of about `span` sightings."""
         age = np.arange(len(self.corner)) - np.repeat(self.starts[:-1], np.diff(self.starts))

@@ -22,7 +22,7 @@ def solve_bundle(
     features: Features, time_s: np.ndarray, lens: Lens, focal_known: bool = False
 ) -> tuple[Bundle, Adjustment]:
     """The bundle, and the adjustment that holds the corners that agree with it."""
-    features = _without_overlays(features)
+    features = without_overlays(features)
     rotation = _chain_turns(features, lens, len(time_s))
     bundle = Bundle(rotation, np.cumsum(rotation[:, :, 2] * np.gradient(time_s)[:, None], axis=0), np.empty(0), lens)
 
@@ -39,7 +39,7 @@ def solve_bundle(
     return adjustment.solve(replace(bundle, inverse_depth=bundle.inverse_depth[sound]), 0.5, rounds=15), adjustment
 
 
-def _without_overlays(features: Features) -> Features:
+def without_overlays(features: Features) -> Features:
     """Drop the corners of logos and captions: those that keep their pixel while most of the picture moves."""
     before, after = features.pairs(5)
     moved = np.linalg.norm(features.pixel[after] - features.pixel[before], axis=1)

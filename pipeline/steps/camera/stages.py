@@ -10,11 +10,12 @@ from scipy.spatial.distance import pdist
 from footfall.pipeline.settings import Optics
 from footfall.pipeline.steps.camera.bundle import Adjustment, Bundle
 from footfall.pipeline.steps.camera.cameras import Geometry, Landmarks
-from footfall.pipeline.steps.camera.features import Features, follow_corners
+from footfall.pipeline.steps.camera.features import follow_corners
+from footfall.pipeline.steps.camera.optics import find_stretch, measure_optics
 from footfall.pipeline.steps.camera.solve import solve_bundle, usual_lens
 from footfall.pipeline.steps.detection import Detections
 from footfall.pipeline.steps.results import Result
-from footfall.pipeline.video.frames import Frames
+from footfall.pipeline.video.frames import Decoded, Frames
 
 ROUGH_CORNERS, CORNERS = 200, 600
 HALF_SECOND = 5  # frames
@@ -24,10 +25,12 @@ LEAST_PARALLAX_PX = 12.0
 
 @dataclass(frozen=True)
 class Motion(Result):
-    """The cheap look at how the camera moves. It has only measurements."""
+    """The cheap look at how the camera moves."""
+
+    stretch: float = 0.0
 
 
-def check_motion(frames: Frames) -> Motion:
+def check_motion(frames: Decoded) -> Motion:
     """Tell a walk from a tripod, a pan or a flight, from small pictures and before any network runs."""
     small = [cv2.pyrDown(grey) for grey in frames.grey]
     lens = usual_lens(small[0].shape[::-1])
@@ -35,23 +38,29 @@ def check_motion(frames: Frames) -> Motion:
     before, after = features.pairs(HALF_SECOND)
     moved = np.linalg.norm(features.pixel[after] - features.pixel[before], axis=1)
 
-    even = features[features.frame % 2 == 0]
-    time_s = frames.time_s[::2]
-    bundle, _ = solve_bundle(Features(even.corner, even.frame // 2, even.pixel), time_s, lens)
+    even, time_s = features.of_even_frames(), frames.time_s[::2]
+    bundle, _ = solve_bundle(even, time_s, lens)
     if not len(moved) or not len(bundle.inverse_depth):
-        return Motion(measurements={"texture": 0})
+        return Motion(measurements={"texture": 0, "stretch": 0})
     reach = pdist(bundle.centre).max() / np.ptp(time_s)
     usual, nearest = reach * np.percentile(bundle.inverse_depth, [50, 95])
     path = np.linalg.norm(np.diff(bundle.centre, axis=0), axis=1).sum() / np.ptp(time_s)
+    stretch = find_stretch(bundle, even, time_s)
     return Motion(
+        stretch,
         measurements={
+            "stretch": stretch,
             "texture": np.median(np.bincount(features.frame[before], minlength=len(small) - HALF_SECOND)),
             "picture_motion_deg_s": np.degrees(2 * np.median(moved) / lens.focal_px),
             "passing_rate_hz": nearest,
             # With no parallax at all the bundle keeps its first guess, which is a straight line.
             "advance": reach / path if usual > 0.002 else 0.0,
-        }
+        },
     )
+
+
+def straighten_frames(frames: Decoded, motion: Motion) -> Frames:
+    return frames.straightened(motion.stretch)
 
 
 def solve_camera(frames: Frames, people: Detections, optics: Optics) -> Geometry:
@@ -69,6 +78,7 @@ def solve_camera(frames: Frames, people: Detections, optics: Optics) -> Geometry
     near = bundle.inverse_depth[adjustment.corner[before]] > NEAR
     support = np.bincount(adjustment.features.frame[before[near]] + HALF_SECOND // 2, minlength=len(frames))
     errors = np.delete(np.linalg.norm(adjustment.reproject(bundle)[0], axis=1), adjustment.starts[:-1])
+    halved = replace(bundle, rotation=bundle.rotation[::2], centre=bundle.centre[::2])
     return Geometry(
         frames.time_s,
         bundle.lens,
@@ -82,6 +92,7 @@ def solve_camera(frames: Frames, people: Detections, optics: Optics) -> Geometry
             "focal_px": bundle.lens.focal_px * frames.window.scale_y,
             "distortion": bundle.lens.distortion,
             "field_of_view_deg": bundle.lens.field_of_view_deg,
+            **measure_optics(halved, features.of_even_frames(), frames.time_s[::2]),
         },
     )
 

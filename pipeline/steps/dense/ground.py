@@ -15,12 +15,12 @@ from footfall.pipeline.steps.ground.level import UP, level
 from footfall.pipeline.steps.ground.link import Links
 from footfall.pipeline.steps.ground.metres import Metres, find_metres
 from footfall.pipeline.steps.ground.stage import Ground, measure_walk
+from footfall.pipeline.steps.ground.ticks import from_first_tick
 from footfall.pipeline.steps.results import Measurements
 from footfall.pipeline.steps.walkability import Walkability
 from footfall.pipeline.video.frames import Frames
 from footfall.schemas import FRAME_RATE_HZ
 from footfall.schemas.ground_map import WALKABLE
-from footfall.state.poses import camera_yaw, turn_about_z
 
 STRIDE = 10  # depth pixels
 CONFIDENT = 0.8 * WALKABLE
@@ -84,15 +84,19 @@ def _stand(
     plane = plane or Plane(usual_up, geometry.centre.mean(0) - height_m * usual_up)
 
     upright = Rotation.align_vectors(UP, plane.up)[0].as_matrix()
-    turn = turn_about_z(-camera_yaw(upright @ geometry.rotation[0])) @ upright
     origin = geometry.centre[0] - plane.height_m(geometry.centre[0]) * plane.up
     stretch = scale.camera_height_m / height_m if scale.camera_height_m else 1.0
     ground = Ground(
         geometry.time_s,
         geometry.lens,
-        turn @ geometry.rotation,
-        stretch * (geometry.centre - origin) @ turn.T,
+        *from_first_tick(
+            frames.first_tick_s,
+            geometry.time_s,
+            upright @ geometry.rotation,
+            stretch * (geometry.centre - origin) @ upright.T,
+        ),
         Landmarks(geometry.landmarks.frame, float(stretch) * geometry.landmarks.point),
+        frames.first_tick_s,
     )
     return replace(
         ground,

@@ -11,10 +11,10 @@ from footfall.pipeline.steps.ground.height import measure_heights
 from footfall.pipeline.steps.ground.level import follow_camber, level
 from footfall.pipeline.steps.ground.link import Links
 from footfall.pipeline.steps.ground.metres import find_metres
+from footfall.pipeline.steps.ground.ticks import from_first_tick
 from footfall.pipeline.steps.results import Measurements
 from footfall.pipeline.video.frames import Frames
 from footfall.schemas import FRAME_RATE_HZ
-from footfall.state.poses import camera_yaw, turn_about_z
 
 # The doubt about the horizon. No pavement is perfectly flat, and a tilt is what would explain a doubt about the height.
 LEAST_LEVEL_SPREAD_DEG = 0.1
@@ -24,6 +24,8 @@ TILT_PER_HEIGHT = 0.15
 @dataclass(frozen=True)
 class Ground(Cameras):
     """The cameras in the episode's world: metres, z up, and the ground at z = 0."""
+
+    first_tick_s: float = 0.0
 
     def on_ground(self, frame: np.ndarray | int, pixels: np.ndarray) -> np.ndarray:
         """The (..., 3) points of the ground that pixels would show; NaN above the horizon."""
@@ -40,14 +42,13 @@ def find_ground(frames: Frames, people: Detections, links: Links, geometry: Geom
     metres_per_unit = metres.camera_height_m / heights.height
     steps = np.diff(cameras.centre[:, :2], axis=0, prepend=cameras.centre[:1, :2]) * metres_per_unit[:, None]
     centre = np.column_stack([steps.cumsum(0), metres.camera_height_m + cameras.centre[:, 2] * metres_per_unit])
-    face_x = turn_about_z(-camera_yaw(cameras.rotation[0]))
     seen_from = cameras.landmarks.frame
     return Ground(
         cameras.time_s,
         cameras.lens,
-        face_x @ cameras.rotation,
-        centre @ face_x.T,
+        *from_first_tick(frames.first_tick_s, cameras.time_s, cameras.rotation, centre),
         Landmarks(seen_from, cameras.landmarks.point * metres_per_unit[seen_from, None]),
+        frames.first_tick_s,
         measurements={
             "camera_height_m": metres.camera_height_m,
             "scale_source": metres.source,
