@@ -11,11 +11,18 @@ from footfall.errors import SourceError
 from footfall.pipeline.pixels import FrameDataset, FrameStream
 from footfall.pipeline.sources.videos import identify
 from footfall.pipeline.video.sampling import probe
+from footfall.pipeline.video.stretch import restretch
 from footfall.schemas import Clip, DatasetWriter, Episode, People, Walker, open_dataset
+from footfall.state.lens import Lens
 
 from ..pipeline import films
+from ..sim.made_up import walk
 
 RADIUS_M, TURN_RADPS = 5.0, 0.2
+
+
+def on_the_circle(time_s):
+    return RADIUS_M * np.sin(TURN_RADPS * time_s), RADIUS_M * (1 - np.cos(TURN_RADPS * time_s))
 
 
 @pytest.fixture
@@ -46,9 +53,68 @@ def test_a_batch_has_the_right_frames_and_the_arc_ahead(walks):
     [batch] = torch.utils.data.DataLoader(frames, batch_size=32, shuffle=True)
     assert batch["image"].shape == (20, 3, 64, 128) and sorted(batch["frame"]) == list(range(20))
     np.testing.assert_allclose(batch["image"][:, :, :4, :4].float().mean((1, 2, 3)), 60 + 4 * batch["frame"], atol=2.5)
-    turned = TURN_RADPS * np.arange(1, 5) / 2
-    arc = RADIUS_M * np.c_[np.sin(turned), 1 - np.cos(turned)]
+    arc = [on_the_circle(step / 2) for step in range(1, 5)]
     np.testing.assert_allclose(batch["waypoints"], np.tile(arc, (20, 1, 1)), atol=1e-5)
+
+
+def test_an_item_has_the_pose_the_goal_and_the_nearest_people_in_the_walkers_frame(walks):
+    with DatasetWriter(walks) as writer:
+        crowd = People([10] * 3, [1, 2, 3], [[9, 9], [0, RADIUS_M], [-7, 0]], [[0, 0], [1, 0], [0, 0]])
+        writer.add(writer.clips["walk"], replace(open_dataset(walks)["walk"], people=crowd))
+    roomy, tight = (FrameDataset(walks, waypoints=1, people=room, goal_distance_m=1.95) for room in (5, 1))
+    item, yaw = roomy[10], TURN_RADPS
+
+    np.testing.assert_allclose(item["pose"], [*on_the_circle(1), yaw], atol=1e-5)
+    np.testing.assert_allclose(item["goal"], on_the_circle(2), atol=1e-5)
+    np.testing.assert_allclose(roomy[29]["goal"], on_the_circle(1), atol=1e-5, err_msg="the walk ends sooner")
+    # The nearest stands in the middle of the circle, which is always straight to the left.
+    np.testing.assert_allclose(tight[10]["people"], [[0, RADIUS_M, np.cos(yaw), -np.sin(yaw)]], atol=1e-5)
+    assert item["people_mask"].tolist() == [True] * 3 + [False] * 2 and not item["people"][3:].any()
+    assert not roomy[11]["people_mask"].any()
+
+
+def test_the_history_has_the_earlier_frames_and_marks_those_before_the_clip(walks):
+    plain, frames = (FrameDataset(walks, size=(128, 64), waypoints=1, history=count) for count in (0, 3))
+    in_order = list(frames.items_of(0))
+    assert len(frames) == len(plain) and "history" not in plain[0]
+    for frame, earlier in ((7, [0, 0, 2]), (20, [5, 10, 15])):
+        expected = torch.stack([plain[each]["image"] for each in earlier])
+        assert torch.equal(frames[frame]["history"], expected) and torch.equal(in_order[frame]["history"], expected)
+    assert frames[5]["history_mask"].tolist() == [False, False, True]
+    np.testing.assert_allclose(frames[20]["history_poses"][0], [*on_the_circle(-1.5), -1.5 * TURN_RADPS], atol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("size", "fit", "stored"),
+    [
+        ((400, 400), "pad", "plain"),
+        ((301, 200), "crop", "plain"),
+        ((640, 200), "pad", "squeezed"),
+        ((400, 400), "pad", "pulled wider"),
+    ],
+)
+def test_a_picture_is_never_stretched_and_its_lens_is_that_of_the_image_given(tmp_path, size, fit, stored):
+    lens, pictures = Lens(256, 128, focal_px=150, distortion=-0.2), np.full((12, 128, 256, 3), 60)
+    pictures[:, 16:32, 184:200] = 255
+    if stretch := 0.2 * (stored == "pulled wider"):
+        pictures = np.array([restretch(np.uint8(each), stretch, 320) for each in pictures])
+    options = films.H264 + " -vf scale=128:128,setsar=2" * (stored == "squeezed")
+    path = str(films.write(pictures, tmp_path / "square.mp4", 10, options))
+    video = probe(path, identify(path))
+    measured = {"focal_px": 150, "distortion": -0.2, "field_of_view_deg": lens.field_of_view_deg, "stretch": stretch}
+    with DatasetWriter(tmp_path / "walks") as writer:
+        writer.describe(sources={video.source_id: asdict(video)})
+        clip = Clip("walk", path, video.source_id, origin="video", split="test", measurements=measured)
+        writer.add(clip, Episode("walk", walk(frames=10)))
+
+    item = FrameDataset(tmp_path / "walks", split="Test", size=size, fit=fit, waypoints=1)[0]
+
+    square = np.argwhere(item["image"][0].numpy() > 160)[:, ::-1]
+    assert item["image"].shape == (3, *size[::-1]) and (item["image"][0, 0, 0] == 0) == (fit == "pad")
+    assert np.ptp(square[:, 0]) == pytest.approx(np.ptp(square[:, 1]), abs=1)
+    seen = np.linalg.solve(item["intrinsics"], [*square.mean(0), 1])[:2]
+    ray = seen / (1 + item["distortion"].item() * seen @ seen)
+    np.testing.assert_allclose(ray, lens.rays(np.array([191.5, 23.5]))[:2], atol=0.003)
 
 
 def test_heads_are_blurred_between_and_before_their_boxes(walks):
