@@ -81,4 +81,6 @@ def _first_lost_s(known: Video, video: Video) -> float | None:
 def _was_dropped(video: Video, sources: Gathering) -> bool:
     marks = [(of_list, of_name) for of_list, of_name in video.facts.listed if of_list in sources.lists]
     named = any(of_name in sources.lists[of_list] for of_list, of_name in marks)
-    return bool(marks) and not named and video.source_id not in sources.videos
+    # A link with a new token is known to be the old one only once it has been fetched.
+    unread = any(failure.source == video.name for failure in sources.failures)
+    return bool(marks) and not (named or unread) and video.source_id not in sources.videos
