@@ -16,7 +16,7 @@ from footfall.pipeline.clips import Edits
 from footfall.pipeline.gates.verdicts import ROUNDS
 from footfall.pipeline.ledger import Ledger
 from footfall.pipeline.settings import Settings
-from footfall.pipeline.sources.videos import Video, identify
+from footfall.pipeline.sources.videos import PROBE_VERSION, Video, identify
 from footfall.pipeline.steps.results import Measurements
 from footfall.schemas import Clip, Episode, Walker
 from footfall.storage.dataset import open_dataset
@@ -59,7 +59,8 @@ def waiting_job(work: Path, videos: int, clips_each: int, wait_s: float, placeme
     for file in files:
         file.write_text(file.name)
     with DatasetWriter(job.dataset) as writer:
-        described = (Video(str(file), identify(str(file)), 1280, 720, 1, 0, 0, 20 * clips_each) for file in files)
+        long = Video("", "", 1280, 720, 1, 0, 0, 20 * clips_each, probe_version=PROBE_VERSION)
+        described = (replace(long, location=str(file), source_id=identify(str(file))) for file in files)
         Ledger(writer, job.settings).record(described)
     return job
 
