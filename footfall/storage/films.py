@@ -15,11 +15,13 @@ ROLLOUT = "a film of a rollout"
 
 @contextmanager
 def filming(
-    path: Path, rate_hz: int, size: tuple[int, int], kind: str = "", **options: Any
+    path: Path, rate_hz: int, size: tuple[int, int], kind: str = "", title: str = "", **options: Any
 ) -> Iterator[Callable[[np.ndarray], None]]:
     """A function that adds an RGB picture of this width and height. options: libx264's."""
     with path.open("wb") as file:
         with av.open(file, "w", "mp4") as video:
+            if title:
+                video.metadata["title"] = title
             chosen = {name: str(value) for name, value in ({"preset": "veryfast"} | options).items()}
             stream = video.add_stream("libx264", rate_hz, chosen, width=size[0], height=size[1])
             yield lambda picture: video.mux(stream.encode(av.VideoFrame.from_ndarray(picture, "rgb24")))

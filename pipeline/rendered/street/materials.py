@@ -3,13 +3,13 @@
 import math
 from typing import NamedTuple
 
-import numba
 import numpy as np
 
-# numba's cache notices changes to a kernel's own file only: after editing one that others call, delete __pycache__.
+from footfall.state import compiled
+
 # Without the GIL, frames render side by side on plain threads. Infinities mark misses, so fast-math must keep them.
-kernel = numba.njit(
-    cache=True, nogil=True, forceinline=True, error_model="numpy", fastmath={"contract", "arcp", "reassoc", "nsz"}
+kernel = compiled.kernel(
+    nogil=True, forceinline=True, error_model="numpy", fastmath={"contract", "arcp", "reassoc", "nsz"}
 )
 
 RANDOM = np.random.default_rng(0).uniform(-1, 1, (256, 256)).astype(np.float32)

@@ -21,7 +21,9 @@ def write_video(street: Street, path: str | Path, seconds: float = 20.0, fps: in
     # On one thread, or the bytes, and so the clip's id, would follow the number of cores.
     with (
         whole(path) as draft,
-        filming(draft, fps, street.size, crf=18, threads=1) as add,
+        filming(
+            draft, fps, street.size, title=f"Rendered street walk (Footfall, seed {street.seed})", crf=18, threads=1
+        ) as add,
         ThreadPoolExecutor(min(os.cpu_count() or 1, MAX_THREADS)) as pool,
     ):
         for rgb in pool.map(
