@@ -95,11 +95,11 @@ def test_the_long_drive_moves_the_robot_with_perception_in_its_thread(capsys):
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
-        ("transfer walker", "follows a recording"),
-        ("transfer nobody", "unknown policy"),
-        ("transfer straight --seed=-1", "--seed"),
+        ("transfer walker", "follows an episode's recording"),
+        ("transfer nobody", "'nobody' is none of the policies"),
+        ("transfer straight --seed=-1", "seed must be"),
         ("transfer straight --sensors rgbd", "--sensors"),
-        ("navigator --minutes=0", "--minutes"),
+        ("navigator --minutes=0", "minutes must be"),
     ],
 )
 def test_bad_usage_names_its_cause(arguments, cause, capsys):

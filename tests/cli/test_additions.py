@@ -43,7 +43,7 @@ def test_a_detector_is_found_by_name_and_a_change_to_it_changes_the_recipe(test_
         probe(str(test_data / "walks/sunny_street.mp4"), "id"),
     )
 
-    found = Processor(str(here), settings).open(video, Clip("clip", start_s=0, end_s=0.1)).result(Glimpse)
+    found = Processor(str(here), settings).open(video, Clip("clip", start_s=0, end_s=1)).result(Glimpse)
 
     left, top, right, bottom = found.box[found.score.argmax()]
     rows = [line.split(",") for line in (test_data / "truth/sunny_street.txt").read_text().splitlines()]
