@@ -87,9 +87,9 @@ def test_the_quick_commands_run(tmp_path, monkeypatch):
     monkeypatch.setattr("webbrowser.open", lambda address: None)
     with DatasetWriter("walks") as writer:
         for clip_id, source in (("0e337ddaa373ff8e-00000000", "a.mp4"), ("b", "b.mp4"), ("c", "tripod.mp4")):
-            split = "train" if clip_id == "c" else "val"
+            split, frames = ("train", 190) if clip_id == "c" else ("val", 200)  # no copy may be in two splits
             clip = Clip(clip_id, source, source, split=split, origin="video", measurements=PASSING)
-            writer.add(clip, episode(clip_id))
+            writer.add(clip, episode(clip_id, frames=frames))
 
     for words in commands_in(PAGES[ROOT / "docs/publishing.md"]):
         if not SLOW.search(" ".join(words)):
