@@ -39,3 +39,7 @@ def test_pace_and_cadence_tell_the_speed_of_a_video(pace_m_s, cadence_hz, verdic
     limits = Gates().min_playback_speed, Gates().max_playback_speed
 
     assert ["slow", "kept", "fast"][np.digitize(playback_speed(pace_m_s, cadence_hz), limits)] == verdict
+
+
+def test_a_strolling_crowd_that_is_sped_up_shows_in_its_cadence():
+    assert playback_speed(1.25, 2.3, steppers=1) < Gates().max_playback_speed < playback_speed(1.25, 2.3, steppers=3)

@@ -22,6 +22,7 @@ NUDGE = 1e-3
 SPREAD = 0.3  # of each amount, before any corner is seen
 LEAST_EXPLAINED = 0.01  # of the squared errors
 WORTH_REFINING, ROUNDS = 0.05, 3  # a first estimate falls short, as the corners that tell most are taken for outliers
+CREEP_HZ = 0.02  # corners lag behind a scene that grows, as if the lens slowly widened
 LEAST_STRETCH, MOST_STRETCH = 0.1, 0.4
 
 type Correction = Callable[[float], tuple[np.ndarray, np.ndarray]]
@@ -75,9 +76,11 @@ class _Trial:
         hats = np.array([np.interp(time_s, knots, row) for row in np.eye(len(knots))])
         hats = (hats - hats.mean(1, keepdims=True))[:, frame, None]
         curvature, gradient = self._normal_equations(self._bundle, list(map(self.scaled, hats)), 0)
-        ramps = np.array([np.interp(knots, ends, [0, 1]) for ends in combinations(knots, 2)])
-        amount = ramps @ gradient / (np.einsum("ri,ij,rj->r", ramps, curvature, ramps) + SPREAD**-2)
-        explained = amount * (ramps @ gradient)
+        spans = np.array(list(combinations(knots, 2)))
+        ramps = np.array([np.interp(knots, span, [0, 1]) for span in spans])
+        amount = -ramps @ gradient / (np.einsum("ri,ij,rj->r", ramps, curvature, ramps) + SPREAD**-2)
+        creeping = (amount < 0) & (amount > -CREEP_HZ * np.ptp(spans, axis=1))
+        explained = -amount * (ramps @ gradient) * ~creeping
         return self.scaled(np.tensordot(ramps[(explained * np.sqrt(abs(amount))).argmax()], hats, 1))
 
     def estimate(self, correction: Correction) -> float:

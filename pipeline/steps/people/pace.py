@@ -52,18 +52,21 @@ def measure_pace(frames: Frames, people: Detections, links: Links, sightings: Si
 
     pace = _median(speeds, np.sqrt(watched_s)) if len(speeds) >= LEAST_WALKERS else None
     cadence = _median(found, np.ones(len(found))) if (found := cadences + _cadence_of_camera(ground)) else None
-    return Pace(
-        measurements={"people_pace_m_s": pace, "cadence_hz": cadence, "playback_speed": playback_speed(pace, cadence)}
-    )
+    speed = playback_speed(pace, cadence, steppers=len(found))
+    return Pace(measurements={"people_pace_m_s": pace, "cadence_hz": cadence, "playback_speed": speed})
 
 
-def playback_speed(pace_m_s: float | None, cadence_hz: float | None) -> float:
-    """Seconds lived in a second of video. Either sign of ordinary time speaks against the other's slow motion."""
+def playback_speed(pace_m_s: float | None, cadence_hz: float | None, steppers: int = 1) -> float:
+    """Seconds lived in a second of video. Either sign of ordinary time speaks against the other's slow motion.
+
+    steppers: how many gave the cadence. That of several is enough by itself, since a slow crowd may be sped up too.
+    """
     signs = [(pace_m_s, USUAL_PACE_M_S, PACE_SPREAD), (cadence_hz, USUAL_CADENCE_HZ, CADENCE_SPREAD)]
     if not (found := [(np.log(value / usual), spread**-2) for value, usual, spread in signs if value]):
         return 1.0
     logs, weights = np.transpose(found)
-    return float(np.exp(max(np.average(logs, weights=weights), min(logs.max(), 0))))
+    by_cadence = [logs[-1]] * (steppers > 1)
+    return float(np.exp(max(np.average(logs, weights=weights), min(logs.max(), 0), *by_cadence)))
 
 
 def _median(values: list[float], weights: np.ndarray) -> float:
