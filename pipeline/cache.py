@@ -20,6 +20,11 @@ def key_of(*parts: object) -> str:
     return hashlib.sha256(msgspec.json.encode(parts, order="deterministic")).hexdigest()[:32]
 
 
+def digest_of(value: object) -> str:
+    """Of anything that a cache can hold."""
+    return key_of(msgspec.msgpack.encode(value, enc_hook=_pack_array))
+
+
 class Cache:
     """Holds dataclasses of arrays and plain values. Reading an entry never runs code."""
 

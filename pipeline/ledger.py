@@ -194,4 +194,4 @@ class Ledger:
 def _makings(video: Video) -> tuple[Any, ...]:
     """The facts that decide which clips a video gives, and what they become."""
     facts = [video.facts_at(run.start / FRAME_RATE_HZ) for run in video.wanted]
-    return video.wanted, [(each.focal_px, each.camera_height_m) for each in facts]
+    return video.wanted, video.given.content, [(each.focal_px, each.camera_height_m) for each in facts]

@@ -199,7 +199,8 @@ def _images(walk: _Walk, frames: range, framing: Framing) -> Iterator[tuple[torc
         (left, top), (right, bottom) = (spare // 2).tolist(), (spare - spare // 2).tolist()
         image = torch.nn.functional.pad(torch.from_numpy(picture).permute(2, 0, 1), (left, right, top, bottom))
         per_row = shape[1] / video.upright_size[1] * scaled / shape
-        yield image, _lens(walk.clip, per_row, spare // 2 + (scaled - 1) / 2)
+        axis = np.array([walk.clip.measurements.get(name) or 0.0 for name in ("axis_x_px", "axis_y_px")])
+        yield image, _lens(walk.clip, per_row, spare // 2 + (scaled - 1) / 2 + axis * scaled / video.upright_size)
 
 
 def _lens(clip: Clip, per_row: np.ndarray, centre: np.ndarray) -> dict[str, np.ndarray]:

@@ -8,6 +8,8 @@ import pyarrow.compute as pc
 from rich.console import Console
 
 from footfall.errors import SourceError
+from footfall.pipeline.cache import Cache
+from footfall.pipeline.given.attaching import attach
 from footfall.pipeline.ledger import Ledger, recorded_videos, unfinished
 from footfall.pipeline.recipe import recipe_of
 from footfall.pipeline.reconciling import reconcile
@@ -31,16 +33,18 @@ def ingest(job: Job, console: Console) -> Report:
     """Ray starts only if there is work to do. Whatever has finished is committed, however the run ends."""
     with DatasetWriter(job.dataset) as writer:
         ledger = Ledger(writer, job.settings)
-        sources = Gathering(job.sources, ledger.known, job.downloading)
+        sources = Gathering(job.sources, ledger.known, job.downloading, job.attached)
         with console.status("Downloading") if sources.remotes else nullcontext():
             sources.download()
         gone = reconcile(ledger, sources, job.replace, job.unlisted)
         if changes := ledger.adopt_settings(sources.videos, gone):
             console.print(f"Settings changed: {changes}")
+        absent = attach(sources, Cache(writer.path), sources.videos)
         ledger.record(sources.videos.values())
         uncut = [video.source_id for video in ledger.uncut(sources.videos)]
         waiting = ledger.waiting(sources.videos, job.until, job.keep_rejected)
-        sources.download(needed=uncut + pc.unique(waiting["source_id"]).to_pylist())
+        sources.download(needed=absent + uncut + pc.unique(waiting["source_id"]).to_pylist())
+        attach(sources, Cache(writer.path), absent)
         ledger.record(sources.videos.values())
 
         if job.until != "probe" and (ledger.uncut(sources.videos) or len(waiting)):
@@ -52,7 +56,9 @@ def ingest(job: Job, console: Console) -> Report:
 
 def dry_run(job: Job, dataset: Dataset | None) -> tuple[Estimate, list[SourceError]]:
     """What `ingest` would have to do. Nothing is written or downloaded."""
-    sources = Gathering(job.sources, recorded_videos(dataset.manifest) if dataset is not None else {}, job.downloading)
+    known = recorded_videos(dataset.manifest) if dataset is not None else {}
+    sources = Gathering(job.sources, known, job.downloading, job.attached)
+    attach(sources, None, sources.videos)
     recipe = recipe_of(job.settings) if dataset is not None else None
     uncut = [video for video in sources.videos.values() if video.cut_for != recipe]
     cut = sources.videos.keys() - {video.source_id for video in uncut}

@@ -7,6 +7,7 @@ from typing import Any, Literal
 from footfall.config.settings import Config
 from footfall.config.values import Amount, Count, Positive, Share
 from footfall.perception.encoding import Encoding
+from footfall.pipeline.given.records import Attachments
 from footfall.pipeline.settings import Settings, Stage
 from footfall.pipeline.sources.downloads import Downloading
 
@@ -53,3 +54,4 @@ class Job:
     processor: Callable[[str, Settings, int], Any] = stage_processor  # each worker calls it once
     replace: bool = False
     unlisted: Literal["stop", "keep", "remove"] = "stop"
+    attached: Attachments = field(default_factory=Attachments)

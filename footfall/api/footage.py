@@ -50,7 +50,7 @@ def footage_reader(dataset: Dataset, fetch: bool) -> Callable[[Clip], Footage]:
             raise SourceError(video.location, "it is not on this machine, and only --fetch-videos reads it")
         check_unchanged(video)
         run = processor.open(video, clip)
-        frames = run.decoded
+        frames = run.frames if video.given.calibration else run.decoded
         masks = run.cached(Walkability) or Walkability(np.empty(0, int), frames.rgb[:0, ..., 0])
         scores = masks.score
         if len(scores) and (stretch := clip.measurements.get("stretch")):

@@ -5,18 +5,19 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
-from pathlib import PurePath
-from typing import Any, Literal
+from pathlib import Path, PurePath
+from typing import Annotated, Any, Literal
 
 from footfall.api.results import unless_failed
 from footfall.config.calls import call
 from footfall.config.display import console, notify, table, with_progress
 from footfall.config.extras import EXTRAS, require
 from footfall.config.settings import Config
-from footfall.config.values import Count, Location, Whole, each_of
+from footfall.config.values import Count, Location, Whole, Within, each_of
 from footfall.errors import DatasetError, SetupError, SourceError
 from footfall.perception.encoding import ENCODINGS
 from footfall.pipeline.gates.thresholds import AddedGates, Gates
+from footfall.pipeline.given.records import BOXES_SCALE, Attachments
 from footfall.pipeline.importers.options import Options
 from footfall.pipeline.settings import PROFILES, Profile, Settings, Stage
 from footfall.pipeline.sources.downloads import Downloading
@@ -45,6 +46,11 @@ def ingest(
     features: Literal["compact", "paper"] | None = None,
     replace: bool = False,
     unlisted: Literal["stop", "keep", "remove"] = "stop",
+    poses: Location | None = None,
+    metric_poses: bool = False,
+    intrinsics: Location | None = None,
+    boxes: Location | None = None,
+    boxes_scale: Annotated[float, Within(*BOXES_SCALE)] | None = None,
     dry_run: bool = False,
     **settings: Any,
 ) -> Dataset:
@@ -59,6 +65,11 @@ def ingest(
     features: Also cache the image features of each clip that is kept, for that preset of `wm collect --footage`.
     replace: Where a file has changed since it was ingested, replace its clips.
     unlisted: What to do about a row or a stretch that was ingested before, and is no longer named.
+    poses: The video's camera path: TUM or KITTI text, a COLMAP model, or the .npz of ViPE or Sekai.
+    metric_poses: Those poses are in metres. Otherwise the scale is measured.
+    intrinsics: The lens for those poses, as COLMAP's cameras.txt or KITTI's calib.txt.
+    boxes: The video's people, as boxes or tracks in MOT format, in place of the detector.
+    boxes_scale: The video's width over that of the copy in which those boxes were drawn.
     dry_run: Say how many clips there are to make, how long they will take and how much disk, and stop.
     """
     from footfall.api.verdicts import verdicts_of
@@ -74,6 +85,8 @@ def ingest(
     others = {name: value for name, value in settings.items() if name not in judging.limits}
     given = Ingesting().changed(profile=profile, **PROFILES[profile] | others | judging.own())
     processor = partial(stage_processor, features=features and ENCODINGS[features])
+    named = {"poses": poses, "intrinsics": intrinsics, "boxes": boxes}
+    files = {name: str(Path(file).expanduser().absolute()) for name, file in named.items() if file is not None}
     job = Job(
         names,
         os.fspath(out),
@@ -85,6 +98,7 @@ def ingest(
         processor,
         replace,
         unlisted,
+        Attachments(metric_poses=metric_poses or None, boxes_scale=boxes_scale, **files),
     )
     require(*EXTRAS["ingest"])
     if dry_run:

@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
 from footfall.errors import SetupError, SourceError
+from footfall.pipeline.given.records import Attachments
 from footfall.pipeline.sources.downloads import Downloading, Remote, digest_of, download, expand
 from footfall.pipeline.sources.links import identity_of, is_url
 from footfall.pipeline.sources.lists import LIST_SUFFIXES, Entry, read_list
@@ -19,11 +20,14 @@ class Gathering:
     videos: by id. The same content under two names is one video.
     remotes: the URLs whose videos are still to be downloaded.
     told: what this command alone says of each video, row by row.
+    attached: the files that this command names for each video.
     lists: the names in each list, all as hashes.
     is_whole: whether every row of every list could be read.
     """
 
-    def __init__(self, names: Iterable[str], known: Mapping[str, Video], downloading: Downloading) -> None:
+    def __init__(
+        self, names: Iterable[str], known: Mapping[str, Video], downloading: Downloading, flags: Attachments
+    ) -> None:
         self._known, self._downloading = known, downloading
         self.videos: dict[str, Video] = {}
         self.remotes: list[Remote] = []
@@ -31,31 +35,37 @@ class Gathering:
         self._origins: dict[str, Remote] = {}
 
         self.told: dict[str, dict[Facts, str]] = defaultdict(dict)
+        self.attached: dict[str, Attachments] = defaultdict(Attachments)
 
-        entries = list(self._good(entry for name in names for entry in _entries(name)))
+        entries = [replace(each, **flags.stated) for name in names for each in self._good(_entries(name))]
         self.is_whole, self.lists = not self.failures, defaultdict[str, set[str]](set)
         for of_list, of_name in (mark for entry in entries for mark in entry.listed):
             self.lists[of_list].add(of_name)
         for entry in entries:
             for location in [] if is_url(entry.source) else self._good(_files(entry.source)):
-                self._admit(location, _facts(entry), entry.place)
+                self._admit(location, _facts(entry), entry)
         downloaded = {key: video for video in known.values() for key in video.facts.downloads}
         urls = [entry for entry in entries if is_url(entry.source)]
         for remote in self._good(expand(urls, downloading) if urls else []):
             if video := downloaded.get(remote.key):
                 self._origins[video.source_id] = remote
-                self._add(video, _remote_facts(remote), remote.entry.place)
+                self._add(video, _remote_facts(remote), remote.entry)
             else:
                 self.remotes.append(remote)
+        if (flags.poses or flags.boxes) and len(self.videos) + len({each.url for each in self.remotes}) > 1:
+            raise SetupError("poses and boxes are those of one video. For several, make them columns of a list")
 
     def download(self, needed: Iterable[str] = ()) -> None:
         """Fetch the new URLs, and again those among the `needed` ids whose files have been deleted."""
-        lost = [each for each in needed if each in self._origins and not Path(self.videos[each].location).exists()]
+        lost = [each for each in dict.fromkeys(needed) if self.is_deleted(each)]
         for source_id in lost:
             del self.videos[source_id]
         remotes, self.remotes = self.remotes + [self._origins[each] for each in lost], []
         for remote, location in self._good(download(remotes, self._downloading) if remotes else []):
-            self._admit(location, _remote_facts(remote), remote.entry.place)
+            self._admit(location, _remote_facts(remote), remote.entry)
+
+    def is_deleted(self, source_id: str) -> bool:
+        return source_id in self._origins and not Path(self.videos[source_id].location).exists()
 
     def _good[T](self, results: Iterable[T | SourceError]) -> Iterator[T]:
         for result in results:
@@ -64,7 +74,7 @@ class Gathering:
             else:
                 yield result
 
-    def _admit(self, location: str, facts: Facts, place: str) -> None:
+    def _admit(self, location: str, facts: Facts, entry: Entry) -> None:
         try:
             source_id = identify(location)
             if (known := self._known.get(source_id)) and known.probe_version == PROBE_VERSION:
@@ -74,7 +84,7 @@ class Gathering:
                 video = replace(video, facts=known.facts) if known else video
             if not replace(video, facts=facts).wanted:
                 raise SourceError(location, f"it lasts {video.duration_s:.1f} s, and its start is set after that")
-            self._add(video, facts, place)
+            self._add(video, facts, entry)
         except SourceError as error:
             self.failures.append(SourceError(facts.url or location, error.cause))
 
@@ -88,7 +98,11 @@ class Gathering:
                 Path(location).unlink()
             raise
 
-    def _add(self, video: Video, facts: Facts, place: str) -> None:
+    def _add(self, video: Video, facts: Facts, entry: Entry) -> None:
+        place, attached = entry.place, self.attached[video.source_id].stated
+        if clash := [name for name, value in entry.stated.items() if attached.get(name, value) != value]:
+            raise SetupError(f"{place} gives {video.name} a second value of {clash[0]}, which is of the whole video")
+        self.attached[video.source_id] = Attachments(**attached | entry.stated)
         for earlier, other_place in self.told[video.source_id].items():
             if name := facts.contradiction(earlier):
                 raise SetupError(f"{other_place} and {place} give the same part of {video.name} two values of {name}")

@@ -7,7 +7,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from footfall.config.values import TRUTHS
 from footfall.errors import SourceError
+from footfall.pipeline.given.records import BOXES_SCALE, Attachments
 from footfall.pipeline.importers.tables import read_small_file
 from footfall.pipeline.sources.headers import ERROR_CELL, SEPARATORS, Header, RowError, find_header, is_comment
 from footfall.pipeline.sources.videos import VIDEO_SUFFIXES
@@ -28,6 +30,11 @@ HEADINGS = {
     "camera_height_m": "cameraheightm cameraheight",
     "start_s": "starts start starttime starttimes",
     "end_s": "ends end endtime endtimes",
+    "poses": "poses posefile posesfile",
+    "metric_poses": "metricposes",
+    "intrinsics": "intrinsics",
+    "boxes": "boxes boxfile boxesfile",
+    "boxes_scale": "boxesscale",
 }
 
 _FIELD_OF = {word: name for name, words in HEADINGS.items() for word in words.split()}
@@ -36,7 +43,7 @@ _VIDEO = f"(?i:{'|'.join(map(re.escape, sorted(VIDEO_SUFFIXES)))})"
 
 
 @dataclass(frozen=True)
-class Entry:
+class Entry(Attachments):
     """A source, and what its user knows of it. Times count from the first frame of the whole video."""
 
     source: str  # a file, a folder, an fsspec URI or a URL
@@ -125,6 +132,8 @@ def _entry(row: dict[str, str], folder: Path) -> Entry:
             raise RowError(f"{name} is {cell}, a spreadsheet's error")
         if name == "source":
             values[name] = _source(cell, folder)
+        elif cell and name in ("poses", "intrinsics", "boxes"):
+            values[name] = _path(cell, folder)
         elif cell:
             try:
                 values[name] = _READERS.get(name, _text)(cell)
@@ -139,8 +148,10 @@ def _entry(row: dict[str, str], folder: Path) -> Entry:
 def _source(cell: str, folder: Path) -> str:
     if re.match(r"(?i)https?://.*\s", cell):
         raise RowError("its URL holds a space; write that as %20, or separate the columns with commas")
-    if _URI.match(cell):
-        return cell
+    return cell if _URI.match(cell) else _path(cell, folder)
+
+
+def _path(cell: str, folder: Path) -> str:
     return str(Path.home() / cell[2:] if cell.startswith("~/") else folder / cell)
 
 
@@ -152,6 +163,12 @@ def _split(cell: str) -> str:
     if usual_split(cell) not in SPLITS:
         raise RowError("which is not train, val or test")
     return usual_split(cell)
+
+
+def _truth(cell: str) -> bool:
+    if (truth := (TRUTHS | {"1": True, "0": False}).get(cell.lower())) is None:
+        raise RowError("which is not yes or no")
+    return truth
 
 
 def _number(cell: str, unit: str) -> float:
@@ -178,6 +195,8 @@ _READERS: dict[str, Callable[[str], object]] = {
     "split": _split,
     "focal_px": partial(_measure, unit="px", limits=FOCAL_PX),
     "camera_height_m": partial(_measure, unit="m", limits=CAMERA_HEIGHT_M),
+    "metric_poses": _truth,
+    "boxes_scale": partial(_measure, unit="times", limits=BOXES_SCALE),
     "start_s": _seconds,
     "end_s": _seconds,
 }

@@ -11,6 +11,7 @@ from typing import IO
 import fsspec
 
 from footfall.errors import SourceError
+from footfall.pipeline.given.records import Given
 from footfall.schemas import FRAME_RATE_HZ
 
 VIDEO_SUFFIXES = frozenset(
@@ -84,6 +85,7 @@ class Video:
     time_scale: float = field(default=1.0, kw_only=True)  # the seconds that were lived in one second of the file
     probe_version: int = field(default=0, kw_only=True)
     facts: Facts = field(default_factory=Facts, kw_only=True)
+    given: Given = field(default_factory=Given, kw_only=True)
     cut_for: str = field(default="", kw_only=True)  # the recipe for which all its clips are in the catalogue
 
     @property

@@ -1,22 +1,28 @@
 """The steps that a clip goes through, and running them with the cache.
 
 A step is a plain function. Its parameters' types say what it reads: the frames, a section of the settings, a network,
-or the result of another step. Its cache key follows from the same list, so nothing is wired by hand, and a step
-runs as soon as another needs it. Only a `Result` is cached: anything else, such as dense depth, is made again when a
-step that reads it has to run.
+a file that came with the video, or the result of another step. Its cache key follows from the same list, so nothing is
+wired by hand, and a step runs as soon as another needs it. Only a `Result` is cached: anything else, such as dense
+depth, is made again when a step that reads it has to run.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, get_type_hints
 
-from footfall.errors import WeightsError
+from footfall.errors import SourceError, WeightsError
 from footfall.pipeline.cache import Cache, key_of
+from footfall.pipeline.given.mot import GivenBoxes
+from footfall.pipeline.given.paths import CameraPath
+from footfall.pipeline.given.records import CACHE_FOLDER, Given, Stored
 from footfall.pipeline.recipe import VERSION, models_of
 from footfall.pipeline.settings import BackEnds, Settings, Stage
 from footfall.pipeline.steps.camera.stages import check_motion, solve_camera, straighten_frames
 from footfall.pipeline.steps.detection import detect_people, glimpse_people
+from footfall.pipeline.steps.given.boxes import glimpse_boxes, take_boxes, take_links
+from footfall.pipeline.steps.given.camera import follow_poses
+from footfall.pipeline.steps.given.lens import Calibrated, rectify_frames
 from footfall.pipeline.steps.ground.link import link_people
 from footfall.pipeline.steps.ground.stage import find_ground
 from footfall.pipeline.steps.map.fusion import fuse_map
@@ -44,14 +50,14 @@ class Step:
         return get_type_hints(self.run)["return"]
 
 
-def steps_of(back_ends: BackEnds) -> list[Step]:
+def steps_of(back_ends: BackEnds, given: Given) -> list[Step]:
     """In the order of the stages, where the cheap ones come first so that a bad clip costs little."""
     prompted = back_ends.walkability_model == "sam2"
-    geometry: list[Callable[..., object]] = [solve_camera]
+    geometry: list[Callable[..., object]] = [follow_poses if given.poses else solve_camera]
     ground: Callable[..., object] = find_ground
     lift: Callable[..., object] = lift_masks
     place: Callable[..., object] = place_people
-    if back_ends.geometry_model != "corners":
+    if back_ends.geometry_model != "corners" and not given.poses:
         from footfall.pipeline.steps.dense import (  # they import torch, which `light` may never need
             cameras,
             depth,
@@ -65,11 +71,11 @@ def steps_of(back_ends: BackEnds) -> list[Step]:
         lift = lift_masks if back_ends.lifting_method == "rays" else lifting.lift_depth
     return [
         Step("motion", check_motion),
-        Step("motion", straighten_frames),
-        Step("people", glimpse_people),
-        Step("people", detect_people),
+        Step("motion", rectify_frames if given.calibration else straighten_frames),
+        Step("people", glimpse_boxes if given.boxes else glimpse_people),
+        Step("people", take_boxes if given.boxes else detect_people),
         *(Step("geometry", each) for each in geometry),
-        Step("ground", link_people),
+        Step("ground", take_links if given.boxes else link_people),
         Step("ground", ground),
         Step("ground", place),
         Step("ground", measure_pace),
@@ -89,9 +95,13 @@ class ClipRun:
         self._sampler, self._ticks, self._cache, self._network = sampler, ticks, cache, network
         self._settings = settings
         self._models = {model.interface: model for model in models_of(settings).values()}
-        self._steps = {step.gives: step for step in steps_of(self._settings.back_ends)}
+        given = sampler.video.given
+        self._files: dict[type, Stored | None] = {CameraPath: given.poses, GivenBoxes: given.boxes}
+        self._steps = {step.gives: step for step in steps_of(self._settings.back_ends, given)}
         self.steps = tuple(step for kind, step in self._steps.items() if issubclass(kind, Result))
         self._at_hand: dict[type, Any] = {type(section): section for section in vars(self._settings).values()}
+        if given.calibration:
+            self._at_hand[Calibrated] = Calibrated(given.calibration, sampler.video.upright_size)
 
     @cached_property
     def decoded(self) -> Decoded:
@@ -126,6 +136,11 @@ class ClipRun:
             return self._network(kind)
         if issubclass(kind, Result):
             return self.result(kind)
+        if file := self._files.get(kind):
+            arrays: Any = self._cache.get(CACHE_FOLDER, file.digest, kind)
+            if arrays is None:
+                raise SourceError(file.location, f"what was read of {file.location} has left the cache; run again")
+            return replace(arrays, location=file.location)
         if kind not in self._at_hand:
             self._at_hand[kind] = self.call(self._steps[kind])
         return self._at_hand[kind]
@@ -137,4 +152,6 @@ class ClipRun:
             return key_of(VERSION, self._steps[kind].run.__name__, *map(self._key, self._steps[kind].reads))
         if kind in self._models:
             return self._models[kind].key
+        if file := self._files.get(kind):
+            return file.digest
         return key_of(self._at_hand[kind])

@@ -52,3 +52,4 @@ class Geometry(Cameras):
     """The cameras in a world with any origin, any up and any unit."""
 
     support: np.ndarray  # (T,) how many near corners carry the unit across each frame
+    unit_m: float | None = None  # where that is known

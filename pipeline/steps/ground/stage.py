@@ -7,6 +7,7 @@ import numpy as np
 from footfall.pipeline.settings import Scale
 from footfall.pipeline.steps.camera.cameras import Cameras, Geometry, Landmarks
 from footfall.pipeline.steps.detection import Detections
+from footfall.pipeline.steps.given.metres import metres_of_poses
 from footfall.pipeline.steps.ground.height import measure_heights
 from footfall.pipeline.steps.ground.level import follow_camber, level
 from footfall.pipeline.steps.ground.link import Links
@@ -40,6 +41,9 @@ def find_ground(frames: Frames, people: Detections, links: Links, geometry: Geom
     metres = find_metres(people, links, cameras, scale)
 
     metres_per_unit = metres.camera_height_m / heights.height
+    if geometry.unit_m:
+        metres = metres_of_poses(geometry.unit_m * float(np.median(heights.height)), metres)
+        metres_per_unit = np.full(len(frames), geometry.unit_m)
     steps = np.diff(cameras.centre[:, :2], axis=0, prepend=cameras.centre[:1, :2]) * metres_per_unit[:, None]
     centre = np.column_stack([steps.cumsum(0), metres.camera_height_m + cameras.centre[:, 2] * metres_per_unit])
     seen_from = cameras.landmarks.frame
