@@ -34,6 +34,16 @@ class Header:
                 raise RowError(f"the column {cell!r} is not known; call it {names[near[0]]}, or something less like it")
         return found
 
+    def lookalikes(self, names: Mapping[str, str]) -> list[str]:
+        """The unknown headings that are nearly a known one, or that share a word with a field."""
+        words = {*names, *(word for name in names.values() for word in name.split("_") if len(word) > 2)}
+        return [
+            cell
+            for cell in self.cells
+            if _word(cell) not in names
+            and (get_close_matches(_word(cell), names, 1, 0.75) or words.intersection(_words(cell)))
+        ]
+
     def rows(self, lines: Sequence[str]) -> Iterator[tuple[int, list[str] | RowError]]:
         """The line number and the cells of each row below it, as many as it has itself."""
         at, width = self.line, len(self.cells)
@@ -78,6 +88,11 @@ def _split_row(lines: Sequence[str], separator: str) -> tuple[list[str], int]:
 
 def is_comment(line: str) -> bool:
     return line.lstrip(' \t"').startswith("#") and not ERROR_CELL.match(line)
+
+
+def _words(heading: str) -> list[str]:
+    """Those of start_frame, cameraFile or Poses2."""
+    return [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", heading)]
 
 
 def _word(heading: str) -> str:

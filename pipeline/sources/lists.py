@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from footfall.config.display import notify
 from footfall.config.values import TRUTHS
 from footfall.errors import SourceError
 from footfall.pipeline.given.records import BOXES_SCALE, Attachments
@@ -101,6 +102,8 @@ def _table_rows(path: str, lines: Sequence[str], header: Header) -> Iterator[tup
             raise RowError("the header has no column called source, url, path or file")
     except RowError as error:
         raise SourceError(path, f"line {header.line}: {error}") from error
+    if unused := header.lookalikes(_FIELD_OF):
+        notify(f"{path}: not using {', '.join(map(repr, unused))}. The columns that are read: {', '.join(HEADINGS)}")
     for line, content in enumerate(lines[: header.line - 1], start=1):
         if not is_comment(content) and (_URI.match(content) or re.search(rf"{_VIDEO}\b", content)):
             yield line, RowError(f"this source stands above the header, which is on line {header.line}")

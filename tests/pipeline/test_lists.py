@@ -116,3 +116,9 @@ def test_a_missing_or_huge_list_is_an_error_and_no_exception(tmp_path):
         (error,) = read_list(str(tmp_path / name))
         assert isinstance(error, SourceError)
         assert cause in error.cause
+
+
+def test_a_column_that_looks_like_ours_and_is_not_used_is_named(read, caplog):
+    entries = read("file,city,city2,start_frame,cameraFile,weather,notes\n/a.mp4,Rome,Roma,90,a.npz,wet,none")
+    assert entries == [Entry("/a.mp4", "Rome")]
+    assert "list.csv: not using 'city2', 'start_frame', 'cameraFile'. " in caplog.text
