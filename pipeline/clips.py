@@ -37,12 +37,19 @@ def find_shots(video: Video, edits: Mapping[range, Edits]) -> list[range]:
     return [range(start, stop) for start, stop in pairwise(borders) if usable[start]]
 
 
+def spans_of(shot: range, cutting: Cutting) -> list[range]:
+    """Clips that leave nothing of a shot out, or none if it is too short."""
+    length = round(cutting.clip_seconds * FRAME_RATE_HZ)
+    least_rest = round(length * cutting.shortest_share)
+    if len(shot) < min(least_rest, round(cutting.shortest_seconds * FRAME_RATE_HZ)):
+        return []
+    return [shot[a:b] for a, b in pairwise([0, *range(length, len(shot) - least_rest + 1, length), len(shot)])]
+
+
 def cut_clips(video: Video, shots: Sequence[range], cutting: Cutting, recipe: str) -> list[Clip]:
     """The catalogue's rows for a video. A shot that is too short for a clip is listed, so that nothing vanishes."""
-    length = round(cutting.clip_seconds * FRAME_RATE_HZ)
-    shortest = round(length * cutting.shortest_share)
-    spans = [shot[start : start + length] for shot in shots for start in range(0, len(shot) - shortest + 1, length)]
-    scraps = [shot for shot in shots if SHORTEST_LISTED_TICKS <= len(shot) < shortest]
+    spans = [span for shot in shots for span in spans_of(shot, cutting)]
+    scraps = [shot for shot in shots if len(shot) >= SHORTEST_LISTED_TICKS and not spans_of(shot, cutting)]
     if not spans and not scraps:
         scraps = [max(shots, key=len, default=video.wanted[0])]
     rows = [

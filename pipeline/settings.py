@@ -79,7 +79,9 @@ class Cutting(Config):
     clip_seconds: Annotated[float, Within(3, 60)] = 20.0
     """The length of a clip."""
     shortest_share: Annotated[float, Within(0.5, 1)] = 0.6
-    """What is left of a shot makes one more clip if it is at least this share of a whole one."""
+    """The rest of a shot makes one more clip if it is at least this share of a whole one, or else joins the last."""
+    shortest_seconds: Annotated[float, Within(3, 60)] = 8.0
+    """A shot so long makes a clip, even if it is less than that share."""
 
 
 @dataclass(frozen=True)

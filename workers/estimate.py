@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from rich.filesize import decimal
 
+from footfall.pipeline.clips import spans_of
 from footfall.pipeline.settings import Settings
 from footfall.pipeline.sources.downloads import Remote
 from footfall.pipeline.sources.videos import Video
@@ -48,7 +49,7 @@ def estimate(
     ]
     lengths_s += [max(length, 0) for length in ends_s if length < math.inf]
     cutting = settings.cutting
-    clips = sum(int(each / cutting.clip_seconds + 1 - cutting.shortest_share) for each in lengths_s)
+    clips = sum(len(spans_of(range(round(each * FRAME_RATE_HZ)), cutting)) for each in lengths_s)
     video_s = sum(lengths_s)
     if waiting:
         clips, video_s = (

@@ -13,6 +13,7 @@ def summarise(dataset: Dataset) -> dict[str, Any]:
     """Counts, ready for JSON.
 
     `splits`, `origins`, `frames` and `tracks` count kept clips only. A clip counts once under each of its reasons.
+    `hours` is the sources' whole length, with their edits and whatever else is in no clip.
     `bytes` is the size of the shards, and `stored` the number of episodes in them, rejected ones included.
     """
     clips = dataset.catalogue
@@ -26,7 +27,7 @@ def summarise(dataset: Dataset) -> dict[str, Any]:
         "clips": len(clips),
         "kept": len(kept),
         "rejected": len(clips) - len(kept),
-        "hours": _sum(pc.subtract(clips["end_s"], clips["start_s"])) / 3600,
+        "hours": _source_seconds(dataset) / 3600,
         "hours_kept": _sum(kept["frames"]) / FRAME_RATE_HZ / 3600,
         "rejections": _counts(pc.list_flatten(clips["reasons"])),
         "splits": {"train": 0, "val": 0, "test": 0} | _counts(kept["split"]),
@@ -39,6 +40,19 @@ def summarise(dataset: Dataset) -> dict[str, Any]:
         "bytes": size,
         "bytes_per_episode": round(size / stored) if stored else 0,
     }
+
+
+def _source_seconds(dataset: Dataset) -> float:
+    """Of a video of which only stretches were asked for, just its clips count."""
+    clips, seconds = dataset.catalogue, 0.0
+    lengths = pa.table({"id": clips["source_id"], "s": pc.subtract(clips["end_s"], clips["start_s"])})
+    for row in lengths.group_by("id").aggregate([("s", "sum")]).to_pylist():
+        match dataset.manifest.sources.get(row["id"]):
+            case {"first_s": _, "duration_s": float(whole_s), "facts": {"spans": [] | [[0, None]]}}:
+                seconds += max(whole_s, row["s_sum"])
+            case _:
+                seconds += row["s_sum"]
+    return seconds
 
 
 def _sum(column: pa.ChunkedArray) -> float:

@@ -77,7 +77,7 @@ class Gates(Config):
     """The camera's speed over its distance from the nearest scenery. A walk has 0.2 or more."""
     min_people_glimpsed: Threshold = 1
     """People found in a first look at one frame every two seconds."""
-    max_zoom: Threshold = 1.08
+    max_zoom: Threshold = 1.15
     """The factor by which the focal length changes within the clip."""
     max_lens_mismatch: Threshold = 0.15
     """The share by which the picture is wider or narrower than a lens would draw it."""

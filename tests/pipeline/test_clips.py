@@ -26,16 +26,17 @@ def test_no_clip_spans_an_edit_or_another_clip_and_no_video_vanishes(seconds, cu
     assert clips
     assert len(ticks) == len(set(ticks))
     for clip in (clip for clip in clips if clip.reasons == ("needs_ingest",)):
-        assert 120 <= len(ticks_of(clip)) <= 200
+        assert 80 <= len(ticks_of(clip)) < 320
         assert not cuts & set(ticks_of(clip)[1:])
         assert not blends & set(ticks_of(clip))
 
 
-def test_what_is_left_of_a_shot_is_a_clip_only_if_it_is_long_enough():
-    assert spans_of(clips_of(68, cuts=[330, 380])) == [
+def test_what_is_left_of_a_shot_is_a_clip_or_joins_the_last():
+    assert spans_of(clips_of(77, cuts=[330, 380, 680])) == [
         (0, 20, "needs_ingest"),
         (20, 33, "needs_ingest"),
-        (38, 58, "needs_ingest"),
+        (38, 68, "needs_ingest"),
+        (68, 77, "needs_ingest"),
         (33, 38, "too_short"),
     ]
 

@@ -36,7 +36,7 @@ def test_speeding_up_is_no_zoom_and_a_fisheye_is_no_stretch():
 def test_a_zoom_is_past_the_gate(ends):
     found = solved(lambda offset, time_s: offset * np.interp(time_s, [3, 5], ends))
 
-    assert measure_optics(*found)["zoom"] > 1.15 > Gates().max_zoom
+    assert measure_optics(*found)["zoom"] > Gates().max_zoom
 
 
 def test_a_picture_that_is_evenly_too_wide_fits_no_lens():
