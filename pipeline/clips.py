@@ -2,17 +2,22 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import batched, pairwise
+from typing import Any
 
 import numpy as np
+from scipy.ndimage import binary_erosion, find_objects, label
 
 from footfall.pipeline.gates.verdicts import NEEDS_INGEST, TOO_SHORT
 from footfall.pipeline.settings import Cutting
 from footfall.pipeline.sources.videos import Video
 from footfall.schemas import FRAME_RATE_HZ, Clip
+from footfall.schemas.clip import EXCLUDED, with_exclusion
 
 SECTION_TICKS = 120 * FRAME_RATE_HZ  # a long video is searched for edits in sections, on all workers at once
 SHORTEST_LISTED_TICKS = FRAME_RATE_HZ
+SHORTEST_REST_TICKS = 3 * FRAME_RATE_HZ  # the stages, which a looser threshold would send it through, need so many
+CLEARANCE_TICKS = 3
 
 
 @dataclass(frozen=True)
@@ -52,22 +57,39 @@ def cut_clips(video: Video, shots: Sequence[range], cutting: Cutting, recipe: st
     scraps = [shot for shot in shots if len(shot) >= SHORTEST_LISTED_TICKS and not spans_of(shot, cutting)]
     if not spans and not scraps:
         scraps = [max(shots, key=len, default=video.wanted[0])]
-    rows = [
-        Clip(
-            clip_id=f"{video.source_id}-{span.start * 1000 // FRAME_RATE_HZ:08d}",
-            source_id=video.source_id,
-            start_s=span.start / FRAME_RATE_HZ,
-            end_s=span.stop / FRAME_RATE_HZ,
-            accepted=False,
-            reasons=(reason,),
-            origin="video",
-            recipe=recipe,
-            measurements={"last_stage": "clips"},
-        )
-        for reason, group in ((NEEDS_INGEST, spans), (TOO_SHORT, scraps))
-        for span in group
-    ]
-    return [labelled(clip, video) for clip in rows]
+    rows = [(span, reason) for reason, group in ((NEEDS_INGEST, spans), (TOO_SHORT, scraps)) for span in group]
+    return [_row(video, span, reason, recipe) for span, reason in rows]
+
+
+def sound_spans(ticks: range, sound: np.ndarray, cutting: Cutting) -> list[range]:
+    """The stretches of a clip that are long enough to be clips, and keep clear of the ticks that are not sound."""
+    clear = binary_erosion(sound, iterations=CLEARANCE_TICKS, border_value=1)
+    runs = [ticks[run] for (run,) in find_objects(label(clear)[0])]
+    return [run for run in runs if spans_of(run, cutting)]
+
+
+def split_clip(video: Video, clip: Clip, spans: Sequence[range]) -> list[Clip]:
+    """New clips for these parts of a rejected one. What lies between them keeps its verdict and measurements."""
+    ticks = ticks_of(clip)
+    borders = [ticks.start, *(end for span in spans for end in (span.start, span.stop)), ticks.stop]
+    rests = [range(a, b) for a, b in batched(borders, 2, strict=True) if b - a >= SHORTEST_REST_TICKS]
+    parts = [_row(video, span, NEEDS_INGEST, clip.recipe) for span in spans]
+    parts += [replace(clip, **_place(video, rest)) for rest in rests]
+    return [with_exclusion(part, EXCLUDED in clip.reasons) for part in parts]
+
+
+def _row(video: Video, span: range, reason: str, recipe: str) -> Clip:
+    made: dict[str, Any] = {"origin": "video", "recipe": recipe, "measurements": {"last_stage": "clips"}}
+    return labelled(Clip(**_place(video, span), **made, accepted=False, reasons=(reason,)), video)
+
+
+def _place(video: Video, span: range) -> dict[str, Any]:
+    return {
+        "clip_id": f"{video.source_id}-{span.start * 1000 // FRAME_RATE_HZ:08d}",
+        "source_id": video.source_id,
+        "start_s": span.start / FRAME_RATE_HZ,
+        "end_s": span.stop / FRAME_RATE_HZ,
+    }
 
 
 def labelled(clip: Clip, video: Video) -> Clip:

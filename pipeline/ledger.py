@@ -5,7 +5,7 @@ doing what the catalogue still asks for.
 """
 
 import re
-from collections.abc import Collection, Container, Iterable, Mapping
+from collections.abc import Collection, Container, Iterable, Mapping, Sequence
 from dataclasses import asdict, replace
 from typing import Any, get_args
 
@@ -16,13 +16,13 @@ import pyarrow.compute as pc
 from footfall.config.extensions import RECORDED
 from footfall.errors import DatasetError, SetupError
 from footfall.pipeline.cache import Cache
-from footfall.pipeline.clips import Edits, cut_clips, find_shots, labelled
+from footfall.pipeline.clips import Edits, cut_clips, find_shots, labelled, split_clip
 from footfall.pipeline.gates.thresholds import Gates
 from footfall.pipeline.gates.verdicts import NEEDS_INGEST, TOO_SHORT, judge
 from footfall.pipeline.recipe import describe_models, recipe_of
 from footfall.pipeline.settings import Settings, Stage, comes_after
 from footfall.pipeline.sources.videos import Video
-from footfall.schemas import FRAME_RATE_HZ, Manifest
+from footfall.schemas import FRAME_RATE_HZ, Clip, Manifest
 from footfall.schemas.catalogue import of_sources
 from footfall.schemas.clip import EXCLUDED, LOST, with_exclusion
 from footfall.schemas.manifest import MANIFEST
@@ -163,6 +163,15 @@ class Ledger:
             )
         self._describe([replace(video, cut_for=self.recipe)])
         self._note_excluded_spans(excluded)
+
+    def split(self, clip: Clip, spans: Sequence[range]) -> list[Clip]:
+        """Put the sound parts of a rejected clip in its place, and return those that wait."""
+        parts = split_clip(self.known[clip.source_id], clip, spans)
+        with self.writer.together():
+            self.writer.remove(clip.clip_id)
+            for part in parts:
+                self.writer.add(part)
+        return [part for part in parts if part.reasons == (NEEDS_INGEST,)]
 
     def waiting(self, source_ids: Iterable[str], until: Stage, keep_rejected: bool) -> pa.Table:
         return unfinished(of_sources(self.writer.catalogue, source_ids), until, keep_rejected)

@@ -8,12 +8,13 @@ from time import perf_counter
 
 from footfall.perception.encoding import Encoding
 from footfall.pipeline.cache import Cache, key_of
-from footfall.pipeline.clips import Edits, ticks_of
+from footfall.pipeline.clips import Edits, sound_spans, ticks_of
 from footfall.pipeline.gates.verdicts import failed_gates, judge
 from footfall.pipeline.ledger import record_seconds
 from footfall.pipeline.recipe import VERSION
 from footfall.pipeline.settings import Settings, Stage, comes_after
 from footfall.pipeline.sources.videos import Video
+from footfall.pipeline.steps.camera.cameras import Geometry
 from footfall.pipeline.steps.detection import Detections
 from footfall.pipeline.steps.episodes import build_episode
 from footfall.pipeline.steps.features import store_features
@@ -86,3 +87,10 @@ class Processor:
             if self._features and not rejected:
                 store_features(self._cache, clip, run.frames, self._features)
         return judge(replace(clip, measurements=measurements), gates, episode is not None), episode
+
+    def find_sound_spans(self, video: Video, clip: Clip) -> list[range]:
+        """Of a clip that was rejected because something hid the scene for a while."""
+        held = self.open(video, clip).result(Geometry).held
+        if held is None:
+            return []
+        return sound_spans(ticks_of(clip), held >= self._settings.gates.min_corners, self._settings.cutting)

@@ -1,7 +1,7 @@
 """The part of ingest that runs on Ray: searching videos for edits, then processing their clips."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing, nullcontext
 from dataclasses import replace
 from datetime import timedelta
@@ -14,11 +14,13 @@ from rich.progress import MofNCompleteColumn, Progress
 from footfall.errors import DatasetError, SourceError
 from footfall.pipeline.cache import CacheError
 from footfall.pipeline.clips import Edits, sections
+from footfall.pipeline.gates.verdicts import lost_sight
 from footfall.pipeline.ledger import Ledger
 from footfall.pipeline.recipe import fetch_weights
 from footfall.pipeline.settings import comes_after
 from footfall.pipeline.sources.gathering import Gathering
 from footfall.pipeline.sources.videos import Video
+from footfall.schemas import Clip
 from footfall.schemas.rows import Rows
 from footfall.workers.driver_files import serve_files, through_driver
 from footfall.workers.estimate import estimate
@@ -46,7 +48,7 @@ class Run:
             self._pool = Pool(replace(job, sources=(), dataset=self._reachable(job.dataset)), layout, server)
             with closing(self._pool):
                 self._cut()
-                self._process(prepare=layout.gpus > 0)
+                self._process(Rows(self._waiting()), prepare=layout.gpus > 0)
 
     def _cut(self) -> None:
         uncut = self._ledger.uncut(self._sources.videos)
@@ -62,18 +64,34 @@ class Run:
                     self._ledger.cut(video, found.pop(video.source_id))
         self._ledger.writer.commit()
 
-    def _process(self, prepare: bool) -> None:
-        waiting, job = self._waiting(), self._job
+    def _process(self, clips: Mapping[str, Clip], prepare: bool) -> None:
+        job, blinded = self._job, []
         sent = {source_id: self._sent(video) for source_id, video in self._sources.videos.items()}
-        tasks = (
-            Task("process", (sent[clip.source_id], clip, job.until, job.keep_rejected))
-            for clip in Rows(waiting).values()
-        )
-        for (_, clip, *_), outcome in self._map("clips", tasks, len(waiting), prepare):
+        tasks = (Task("process", (sent[clip.source_id], clip, job.until, job.keep_rejected)) for clip in clips.values())
+        for (_, clip, *_), outcome in self._map("clips", tasks, len(clips), prepare):
             if isinstance(outcome, Exception):
-                self._fail(self._sources.videos[clip.source_id], f"the clip at {clip.start_s:g} s: ", outcome)
+                self._fail_clip(clip, outcome)
+            elif not job.keep_rejected and lost_sight(outcome[0].measurements, job.settings.gates):
+                blinded.append(outcome[0])  # it stays in the queue until it is split, in case the job is stopped
             else:
                 self._ledger.writer.add(*outcome)
+        if parts := self._split([Task("find_sound_spans", (sent[clip.source_id], clip)) for clip in blinded]):
+            self._process(parts, prepare)
+
+    def _split(self, tasks: list[Task]) -> dict[str, Clip]:
+        """The new clips."""
+        parts: dict[str, Clip] = {}
+        for (_, clip), spans in self._map("clips searched for sound parts", tasks, len(tasks)) if tasks else ():
+            if isinstance(spans, Exception):
+                self._fail_clip(clip, spans)
+            elif spans:
+                parts |= {part.clip_id: part for part in self._ledger.split(clip, spans)}
+            else:
+                self._ledger.writer.add(clip)
+        return parts
+
+    def _fail_clip(self, clip: Clip, error: Exception) -> None:
+        self._fail(self._sources.videos[clip.source_id], f"the clip at {clip.start_s:g} s: ", error)
 
     def _map(self, what: str, tasks: Iterable[Task], count: int, prepare: bool = False) -> Iterator[tuple[Any, Any]]:
         """The arguments and the outcome of each task, with a bar on a terminal and a line now and then in a log."""

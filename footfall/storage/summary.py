@@ -1,5 +1,6 @@
 """A dataset in a few numbers, without opening a shard."""
 
+from collections import defaultdict
 from typing import Any
 
 import pyarrow as pa
@@ -44,15 +45,15 @@ def summarise(dataset: Dataset) -> dict[str, Any]:
 
 def _source_seconds(dataset: Dataset) -> float:
     """Of a video of which only stretches were asked for, just its clips count."""
-    clips, seconds = dataset.catalogue, 0.0
-    lengths = pa.table({"id": clips["source_id"], "s": pc.subtract(clips["end_s"], clips["start_s"])})
-    for row in lengths.group_by("id").aggregate([("s", "sum")]).to_pylist():
-        match dataset.manifest.sources.get(row["id"]):
+    clips, seconds = dataset.catalogue, defaultdict[str, float](float)
+    lengths_s = pc.subtract(clips["end_s"], clips["start_s"]).to_pylist()
+    for source_id, length_s in zip(clips["source_id"].to_pylist(), lengths_s, strict=True):
+        seconds[source_id] += length_s
+    for source_id in seconds:
+        match dataset.manifest.sources.get(source_id):
             case {"first_s": _, "duration_s": float(whole_s), "facts": {"spans": [] | [[0, None]]}}:
-                seconds += max(whole_s, row["s_sum"])
-            case _:
-                seconds += row["s_sum"]
-    return seconds
+                seconds[source_id] = max(whole_s, seconds[source_id])
+    return sum(seconds.values())
 
 
 def _sum(column: pa.ChunkedArray) -> float:

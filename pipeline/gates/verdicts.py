@@ -106,6 +106,11 @@ def failed_gates(measurements: Mapping[str, Any], gates: Gates) -> list[Gate] | 
     return []
 
 
+def lost_sight(measurements: Mapping[str, Any], gates: Gates) -> bool:
+    """Whether the clip is rejected for its worst moment, which says nothing against the rest."""
+    return any(gate.threshold == "min_corners" for gate in failed_gates(measurements, gates) or [])
+
+
 def is_gated(clip: Clip) -> bool:
     """Whether ingest made it. A user's own episodes from video have none of the measurements that gates read."""
     return clip.origin == "video" and TOO_SHORT not in clip.reasons and clip.measurements.get("last_stage") is not None

@@ -67,7 +67,7 @@ def detect_people(frames: Frames, glimpse: Glimpse, detector: PersonDetector, se
     for seen in np.intersect1d(looked, glimpse.looked):
         found[seen] = Found(**{name: column[glimpse.frame == seen] for name, column in _columns(glimpse).items()})
     rows = _rows(found)
-    colour = [_colour(frames.rgb[frame], box) for frame, box in zip(rows["frame"], rows["box"], strict=True)]
+    colour = [colour_of(frames.rgb[frame], box) for frame, box in zip(rows["frame"], rows["box"], strict=True)]
     return Detections(looked, **rows, colour=np.array(colour, np.float16), window=frames.window)
 
 
@@ -81,7 +81,7 @@ def _rows(found: dict[int, Found]) -> dict[str, Any]:
     return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
 
 
-def _colour(image: np.ndarray, box: np.ndarray) -> np.ndarray:
+def colour_of(image: np.ndarray, box: np.ndarray) -> np.ndarray:
     """Root histograms of the colours down the middle of the box, for the upper body and for the legs."""
     x1, y1, x2, y2 = box
     strip = image[int(y1) : int(y2) + 1, int(0.75 * x1 + 0.25 * x2) : int(0.25 * x1 + 0.75 * x2) + 1]

@@ -29,7 +29,8 @@ def features_of(dataset: Dataset, clip: Clip, encoding: Encoding) -> np.ndarray:
     if (video := recorded_videos(dataset.manifest).get(clip.source_id)) is None:
         raise SourceError(clip.source, CHANGED)
     check_unchanged(video)
-    return encoder_for(encoding).encode(Sampler(video).frames(ticks_of(clip), Decoding().frame_pixels).rgb)
+    frames = Sampler(video).frames(ticks_of(clip), Decoding().frame_pixels)
+    return encoder_for(encoding).encode(frames.straightened(float(clip.measurements.get("stretch") or 0)).rgb)
 
 
 def _key(clip: Clip, encoding: Encoding) -> str:

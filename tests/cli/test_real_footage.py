@@ -1,7 +1,9 @@
 """Default settings on public footage. The bounds leave room for processors that round differently."""
 
+import subprocess
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from footfall.bench.ingest.labelled import score_sunnyday
@@ -12,8 +14,7 @@ from footfall.schemas import open_dataset
 @pytest.fixture(scope="module")
 def dataset(footfall, test_data, tmp_path_factory):
     path = tmp_path_factory.mktemp("real")
-    walks = [test_data / f"walks/{name}.mp4" for name in ("sunny_street", "crowded_sidewalk")]
-    footfall("ingest", *walks, test_data / "rejects", "--out", path)
+    footfall("ingest", test_data / "walks/sunny_street.mp4", test_data / "rejects", "--out", path)
     return open_dataset(path)
 
 
@@ -25,7 +26,6 @@ def test_each_rejection_gives_its_true_reason(dataset):
     assert reasons.pop("drone_lake") <= {"aerial_or_distant", "no_people"}
     assert reasons == {
         "sunny_street": {"kept"},
-        "crowded_sidewalk": {"unsound_geometry"},
         "crowded_pan": {"camera_does_not_travel"},
         "slow_car": {"too_fast"},
         "nobody_around": {"no_people"},
@@ -44,3 +44,28 @@ def test_people_stand_where_the_labels_put_them(dataset, test_data):
     assert scores["coverage"] > 0.9
     assert scores["on_blocked"] < 0.02
     assert scores["walker_collisions"] == 0
+
+
+@pytest.mark.slow
+def test_a_blind_stretch_does_not_take_the_rest_of_its_clip_along(footfall, test_data, tmp_path):
+    footfall("ingest", test_data / "walks/crowded_sidewalk.mp4", "--out", tmp_path)
+    first, *_, last = sorted(open_dataset(tmp_path).clips.values(), key=lambda clip: clip.start_s)
+
+    assert (first.start_s, last.end_s) == (0, 28.8)
+    assert all(clip.measurements["corners"] >= 15 and clip.measurements["path_m"] > 4 for clip in (first, last))
+
+
+@pytest.mark.slow
+def test_ordinary_copies_of_a_walk_give_its_result_or_their_true_reason(footfall, test_data, tmp_path):
+    subprocess.run(["bash", test_data / "make-ordinary.sh", tmp_path / "videos"], check=True)
+    footfall("ingest", tmp_path / "videos", "--out", tmp_path / "dataset")
+    dataset = open_dataset(tmp_path / "dataset")
+    clips = {Path(clip.source).stem: clip for clip in dataset.clips.values() if clip.end_s > 10}
+
+    assert clips.pop("slow_motion").reasons == ("slow_motion",)
+    assert clips.keys() == {"clean", "reordered", "turned", "stretched"}
+    for clip in clips.values():
+        speeds = 10 * np.linalg.norm(np.diff(dataset[clip.clip_id].walker.xy, axis=0), axis=1)
+        assert clip.measurements["path_m"] == pytest.approx(26.1, rel=0.05)
+        assert clip.measurements["focal_px"] == pytest.approx(505, rel=0.03)
+        assert np.abs(np.diff(speeds)).mean() < 0.05

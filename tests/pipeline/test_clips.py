@@ -1,8 +1,10 @@
+from dataclasses import replace
+
 import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from footfall.pipeline.clips import Edits, cut_clips, find_shots, sections, ticks_of
+from footfall.pipeline.clips import Edits, cut_clips, find_shots, sections, sound_spans, split_clip, ticks_of
 from footfall.pipeline.settings import Cutting
 from footfall.pipeline.sources.videos import Facts, Video
 
@@ -45,3 +47,18 @@ def test_overlapping_stretches_are_not_ingested_twice():
     clips = clips_of(300, spans=((100, 130), (10, 30), (120, 140), (280, None)))
 
     assert [clip.start_s for clip in clips] == [10, 100, 120, 280]
+
+
+def test_a_clip_is_split_round_its_blind_moments():
+    video = Video("/walk.mp4", "id", 640, 360, 1, 0, 0, 50)
+    clip = replace(clips_of(50)[1], reasons=("unsound_geometry",))
+    sound = ~np.isin(np.arange(300), [90, 130, 131, 295])
+
+    parts = split_clip(video, clip, sound_spans(ticks_of(clip), sound, Cutting()))
+
+    assert sorted(spans_of(parts)) == [
+        (20, 28.7, "needs_ingest"),
+        (28.7, 33.5, "unsound_geometry"),
+        (33.5, 49.2, "needs_ingest"),
+    ]
+    assert len({part.clip_id for part in parts}) == 3

@@ -35,6 +35,20 @@ class Telling(Waiting):
         return replace(clip, measurements=clip.measurements | told), episode
 
 
+class Blinded(Waiting):
+    """Nothing can be seen from 9 to 10 s, nor from 24 s on."""
+
+    def process(self, video, clip, *rest):
+        if clip.end_s < 9 or 10 < clip.start_s < clip.end_s < 24:
+            return super().process(video, clip, *rest)
+        seen = {"texture": 99, "picture_motion_deg_s": 5, "passing_rate_hz": 1, "people_glimpsed": 9}
+        measurements = seen | {"corners": 2, "reprojection_px": 0.3, "last_stage": "geometry"}
+        return replace(clip, reasons=("unsound_geometry",), measurements=measurements), None
+
+    def find_sound_spans(self, video, clip):
+        return [range(87), range(103, 200)] if clip.start_s == 0 else []
+
+
 class Poisoned(Waiting):
     """The clip at 20 s crashes its worker, that at 60 s hangs it, and that at 100 s raises."""
 
@@ -81,6 +95,16 @@ def test_a_clip_that_kills_or_hangs_its_worker_takes_no_other_with_it(tmp_path, 
     tries = (tmp_path / "tries").read_text().split()
     assert {start: tries.count(start) for start in ("0", "20", "60", "100")} == {"0": 1, "20": 3, "60": 3, "100": 1}
     assert len(open_dataset(job.dataset)) == 5
+    assert not verify(job.dataset)
+
+
+def test_the_sound_parts_of_a_blinded_clip_are_kept_in_the_same_run(tmp_path):
+    job = replace(waiting_job(tmp_path, 1, 2, 0, Placement(workers=1)), processor=partial(Blinded, 0))
+
+    ingest(job, QUIET)
+
+    clips = sorted((clip.start_s, clip.end_s, *clip.reasons) for clip in open_dataset(job.dataset).clips.values())
+    assert clips == [(0, 8.7), (10.3, 20), (20, 40, "unsound_geometry")]
     assert not verify(job.dataset)
 
 

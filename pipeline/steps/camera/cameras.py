@@ -53,3 +53,4 @@ class Geometry(Cameras):
 
     support: np.ndarray  # (T,) how many near corners carry the unit across each frame
     unit_m: float | None = None  # where that is known
+    held: np.ndarray | None = None  # (T,) how many corners hold each camera, if corners found it

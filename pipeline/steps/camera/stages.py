@@ -75,6 +75,8 @@ def solve_camera(frames: Frames, people: Detections, optics: Optics) -> Geometry
     holding = np.bincount(adjustment.features.frame[before], minlength=len(frames) - HALF_SECOND)
     # Somebody who passes close sweeps the corners away for a moment, which does no harm. A frame with none does.
     linking = np.bincount(adjustment.features.frame[adjustment.features.pairs(1)[0]], minlength=len(frames) - 1)
+    around = np.pad(median_filter(holding, 3 * HALF_SECOND), (2, HALF_SECOND - 2), "edge")
+    held = np.minimum(around, np.pad(linking, (0, 1), "edge"))
     near = bundle.inverse_depth[adjustment.corner[before]] > NEAR
     support = np.bincount(adjustment.features.frame[before[near]] + HALF_SECOND // 2, minlength=len(frames))
     errors = np.delete(np.linalg.norm(adjustment.reproject(bundle)[0], axis=1), adjustment.starts[:-1])
@@ -84,10 +86,11 @@ def solve_camera(frames: Frames, people: Detections, optics: Optics) -> Geometry
         bundle.lens,
         bundle.rotation,
         bundle.centre,
-        _landmarks(bundle, adjustment),
+        sure_landmarks(bundle, adjustment),
         support,
+        held=held,
         measurements={
-            "corners": float(min(median_filter(holding, 3 * HALF_SECOND).min(), linking.min())),
+            "corners": float(held.min()),
             "reprojection_px": np.median(errors) if len(errors) else 0.0,
             "focal_px": bundle.lens.focal_px * frames.window.scale_y,
             "distortion": bundle.lens.distortion,
@@ -97,7 +100,7 @@ def solve_camera(frames: Frames, people: Detections, optics: Optics) -> Geometry
     )
 
 
-def _landmarks(bundle: Bundle, adjustment: Adjustment) -> Landmarks:
+def sure_landmarks(bundle: Bundle, adjustment: Adjustment) -> Landmarks:
     first, last = adjustment.starts[:-1], adjustment.starts[1:] - 1
     born, frame = adjustment.features.frame[first], adjustment.features.frame[last]
     ray = np.einsum("lij,lj->li", bundle.rotation[born], bundle.lens.rays(adjustment.features.pixel[first]))

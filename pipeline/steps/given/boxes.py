@@ -8,7 +8,7 @@ from footfall.errors import SourceError
 from footfall.pipeline.given.mot import GivenBoxes
 from footfall.pipeline.settings import Detection
 from footfall.pipeline.steps.camera.cameras import Geometry
-from footfall.pipeline.steps.detection import GLIMPSE_RATE_HZ, SMALLEST_GLIMPSED, SURE, Detections, Glimpse, _colour
+from footfall.pipeline.steps.detection import GLIMPSE_RATE_HZ, SMALLEST_GLIMPSED, SURE, Detections, Glimpse, colour_of
 from footfall.pipeline.steps.ground.link import Links, link_people
 from footfall.pipeline.video.frames import Frames
 
@@ -38,7 +38,7 @@ def take_boxes(frames: Frames, given: GivenBoxes, settings: Detection) -> Detect
     _check_covered(frames.time_s, given)
     looked = frames.every(settings.detection_rate_hz)
     placed = _place(frames, given, looked)
-    colour = [_colour(frames.rgb[frame], box) for frame, box in zip(placed.frame, placed.box, strict=True)]
+    colour = [colour_of(frames.rgb[frame], box) for frame, box in zip(placed.frame, placed.box, strict=True)]
     rows = placed.frame, placed.box, given.score[placed.row], given.rider[placed.row]
     return Detections(looked, *rows, colour=np.array(colour, np.float16), window=frames.window)
 

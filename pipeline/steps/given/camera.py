@@ -18,7 +18,7 @@ from footfall.pipeline.steps.camera.cameras import Geometry
 from footfall.pipeline.steps.camera.features import Features, follow_corners
 from footfall.pipeline.steps.camera.optics import measure_optics
 from footfall.pipeline.steps.camera.solve import WRONG_CORNER_PX, usual_lens, without_overlays
-from footfall.pipeline.steps.camera.stages import CORNERS, HALF_SECOND, NEAR, _landmarks
+from footfall.pipeline.steps.camera.stages import CORNERS, HALF_SECOND, NEAR, sure_landmarks
 from footfall.pipeline.steps.detection import Detections
 from footfall.pipeline.steps.given.lens import Rectified
 from footfall.pipeline.steps.ground.ticks import poses_at
@@ -99,7 +99,7 @@ def follow_poses(frames: Frames, people: Detections, path: CameraPath, optics: O
         bundle.lens,
         bundle.rotation,
         bundle.centre,
-        _landmarks(bundle, adjustment),
+        sure_landmarks(bundle, adjustment),
         np.bincount(holding[near] + HALF_SECOND // 2, minlength=len(frames)),
         unit_m=unit if path.metric else None,
         measurements=measurements,
