@@ -114,7 +114,7 @@ bench: .venv/bench.installed
 ## test             Lint, then run every test.
 test: lint
 	@$(BIN)/python -m compileall -q footfall pipeline workers schemas
-	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder $(ARGS)
+	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
 
 ## test-slow        Run the tests that take minutes each.
 test-slow: .venv/test.installed

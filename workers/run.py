@@ -48,7 +48,7 @@ class Run:
             self._pool = Pool(replace(job, sources=(), dataset=self._reachable(job.dataset)), layout, server)
             with closing(self._pool):
                 self._cut()
-                self._process(Rows(self._waiting()), prepare=layout.gpus > 0)
+                self._process(prepare=layout.gpus > 0)
 
     def _cut(self) -> None:
         uncut = self._ledger.uncut(self._sources.videos)
@@ -64,8 +64,9 @@ class Run:
                     self._ledger.cut(video, found.pop(video.source_id))
         self._ledger.writer.commit()
 
-    def _process(self, clips: Mapping[str, Clip], prepare: bool) -> None:
-        job, blinded = self._job, []
+    def _process(self, prepare: bool, parts: Mapping[str, Clip] | None = None) -> None:
+        """All the clips that wait, and then the parts that they were split into."""
+        job, blinded, clips = self._job, [], parts or Rows(self._waiting())
         sent = {source_id: self._sent(video) for source_id, video in self._sources.videos.items()}
         tasks = (Task("process", (sent[clip.source_id], clip, job.until, job.keep_rejected)) for clip in clips.values())
         for (_, clip, *_), outcome in self._map("clips", tasks, len(clips), prepare):
@@ -76,7 +77,7 @@ class Run:
             else:
                 self._ledger.writer.add(*outcome)
         if parts := self._split([Task("find_sound_spans", (sent[clip.source_id], clip)) for clip in blinded]):
-            self._process(parts, prepare)
+            self._process(prepare, parts)
 
     def _split(self, tasks: list[Task]) -> dict[str, Clip]:
         """The new clips."""

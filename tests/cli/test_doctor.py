@@ -34,6 +34,7 @@ def weights(tmp_path):
     return [part for flag in flags for part in (flag, str(tmp_path / "weights.pt"))]
 
 
+@pytest.mark.slow
 def test_a_sound_install_passes_with_the_real_light_networks(doctor):
     code, lines = doctor()
     assert code == 0 and lines["whole chain"].startswith("ok"), lines

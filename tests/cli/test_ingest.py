@@ -109,6 +109,7 @@ def test_a_changed_setting_recomputes_only_what_reads_it(footfall, walk, dataset
     assert len(list(dataset.glob("shards/*"))) == 1
 
 
+@pytest.mark.slow
 def test_cached_features_are_the_videos_and_outlive_it(footfall, walk, dataset):
     [clip] = open_dataset(dataset).clips.values()
     from_video = features_of(open_dataset(dataset), clip, Encoding())

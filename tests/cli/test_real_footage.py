@@ -14,18 +14,19 @@ from footfall.schemas import open_dataset
 @pytest.fixture(scope="module")
 def dataset(footfall, test_data, tmp_path_factory):
     path = tmp_path_factory.mktemp("real")
-    footfall("ingest", test_data / "walks/sunny_street.mp4", test_data / "rejects", "--out", path)
+    footfall("ingest", test_data / "walks/sunny_street.mp4", "--out", path)
     return open_dataset(path)
 
 
-def test_each_rejection_gives_its_true_reason(dataset):
+@pytest.mark.slow
+def test_each_rejection_gives_its_true_reason(footfall, test_data, tmp_path):
+    footfall("ingest", test_data / "rejects", "--out", tmp_path)
     reasons = {}
-    for clip in dataset.clips.values():
+    for clip in open_dataset(tmp_path).clips.values():
         reasons.setdefault(Path(clip.source).stem, set()).update(clip.reasons or ["kept"])
 
     assert reasons.pop("drone_lake") <= {"aerial_or_distant", "no_people"}
     assert reasons == {
-        "sunny_street": {"kept"},
         "crowded_pan": {"camera_does_not_travel"},
         "slow_car": {"too_fast"},
         "nobody_around": {"no_people"},

@@ -116,6 +116,7 @@ def test_rllib_makes_the_plain_loops_updates_reaches_only_loopback_and_leaves_ho
         assert addresses and addresses <= {"127.0.0.1", "::1", "::ffff:127.0.0.1"}
 
 
+@pytest.mark.slow
 def test_runners_on_another_node_read_from_s3_and_the_run_is_kept_there(footfall, cluster, s3, capsys):
     dataset, run = write(s3.uri("episodes"), [random_episode(seed) for seed in range(4)], "train"), s3.uri("run")
     cluster.add_node(num_cpus=2)

@@ -113,6 +113,7 @@ def test_a_video_of_two_frames_is_one_shot(tmp_path):
     assert shots_of(film(HERE[:2], tmp_path)) == [range(2)]
 
 
+@pytest.mark.slow
 def test_real_footage_has_its_two_fades_and_no_other_edit(test_data):
     for path in test_data.glob("*/*.mp4"):
         sampler = sampler_of(path)

@@ -85,6 +85,7 @@ def test_a_kind_of_video_gives_the_path_and_lens_of_its_clean_twin(walk, clean, 
     assert focal == pytest.approx(clean[2], rel=FOCAL)
 
 
+@pytest.mark.slow
 def test_an_action_cameras_bent_lines_do_not_bend_the_path(tmp_path):
     walk = Walk(tmp_path, (960, 540), 250, fisheye)
     _, error_m, focal = walk.solve(walk.video)
@@ -92,6 +93,7 @@ def test_an_action_cameras_bent_lines_do_not_bend_the_path(tmp_path):
     assert focal == pytest.approx(350 / 640, rel=2 * FOCAL)
 
 
+@pytest.mark.slow
 def test_a_phone_held_upright_gives_the_true_path(tmp_path):
     walk = Walk(tmp_path, SIZE[::-1], 480)
     lying = ffmpeg(walk.video, f"{H264} -vf transpose=2", tmp_path / "lying.mp4")

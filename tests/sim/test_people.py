@@ -92,6 +92,7 @@ def test_training_learns_a_bend_that_constant_velocity_misses():
     assert scores["learned_fde_m"] < scores["constant_velocity_fde_m"] / 2
 
 
+@pytest.mark.slow
 def test_the_shipped_predictor_is_no_worse_than_constant_velocity_on_a_scene_that_it_never_saw(test_data, tmp_path):
     from footfall.cli import main
 
