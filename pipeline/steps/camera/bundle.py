@@ -1,7 +1,7 @@
 """Bundle adjustment for a camera that is carried: corners' errors, and the smoothness of a walk."""
 
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 import scipy.linalg
@@ -28,17 +28,32 @@ class Bundle:
     lens: Lens
 
 
+class PathPrior(Protocol):
+    """What is known of the (T, 3) camera centres before a corner is seen."""
+
+    def cost(self, centre: np.ndarray) -> float: ...
+
+    def normal_equations(self, centre: np.ndarray) -> tuple[np.ndarray, np.ndarray]: ...
+
+
 class Adjustment:
     """Levenberg-Marquardt under a Cauchy loss, for one set of sightings."""
 
-    def __init__(self, features: Features, time_s: np.ndarray, usual: Lens, focal_known: bool = False) -> None:
+    def __init__(
+        self,
+        features: Features,
+        time_s: np.ndarray,
+        usual: Lens,
+        focal_known: bool = False,
+        prior: PathPrior | None = None,
+    ) -> None:
         self.features, self.starts, self.time_s, self.usual = features, features.starts, time_s, usual
         self.corner = np.repeat(np.arange(len(self.starts) - 1), np.diff(self.starts))
         self.offset = features.pixel - usual.centre
         self.lens_weight = 1 / np.array([1e-4 if focal_known else LOG_FOCAL_SPREAD, DISTORTION_SPREAD]) ** 2
         age_s = time_s[features.frame] - time_s[features.frame[self.starts[:-1]]][self.corner]
         self.trust = 1 / (1 + age_s / MEMORY_S) / CORNER_SPREAD_PX**2
-        self.gait = Gait(time_s)
+        self.prior, self.focal_known = prior or Gait(time_s), focal_known
         turns = np.diff(np.eye(len(time_s)), axis=0) / (TURN_RATE_SPREAD * np.diff(time_s).mean())
         self.steadiness = turns.T @ turns
 
@@ -76,7 +91,7 @@ class Adjustment:
 
     def _cost(self, bundle: Bundle, error: np.ndarray, outlier_px: float) -> float:
         corners = outlier_px**2 * self.trust @ np.log1p(np.einsum("nk,nk->n", error, error) / outlier_px**2)
-        return corners + self.gait.cost(bundle.centre) + self.lens_weight @ self._lens_departure(bundle.lens) ** 2
+        return corners + self.prior.cost(bundle.centre) + self.lens_weight @ self._lens_departure(bundle.lens) ** 2
 
     def weight(self, error: np.ndarray, outlier_px: float) -> np.ndarray:
         return self.trust / (1 + np.einsum("nk,nk->n", error, error) / outlier_px**2)
@@ -102,9 +117,9 @@ class Adjustment:
         normal, gradient = eliminate_depths(self.starts, frame, error, slope, weight, depth_damping, frames)
 
         turns, shifts = np.hsplit(np.arange(POSE * frames).reshape(frames, POSE), 2)
-        gait_normal, gait_gradient = self.gait.normal_equations(bundle.centre)
-        normal[np.ix_(shifts.ravel(), shifts.ravel())] += gait_normal
-        gradient[shifts.ravel()] += gait_gradient
+        prior_normal, prior_gradient = self.prior.normal_equations(bundle.centre)
+        normal[np.ix_(shifts.ravel(), shifts.ravel())] += prior_normal
+        gradient[shifts.ravel()] += prior_gradient
         for axis in turns.T:
             normal[np.ix_(axis, axis)] += self.steadiness
         diagonal = np.einsum("ii->i", normal)

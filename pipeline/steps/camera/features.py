@@ -44,6 +44,10 @@ class Features:
         cut = (age == 0) | ((age + self.corner) % span == 0) & (age > span // 2)
         return Features(np.cumsum(cut) - 1, self.frame, self.pixel)
 
+    def followed(self, gap: int, frames: int) -> np.ndarray:
+        """(frames - gap,) how many of each frame's corners are seen `gap` frames later too."""
+        return np.bincount(self.frame[self.pairs(gap)[0]], minlength=frames - gap)
+
     def pairs(self, gap: int) -> tuple[np.ndarray, np.ndarray]:
         """The rows of each sighting and of the same corner's sighting `gap` frames later, where there is one."""
         key = self.corner.astype(np.int64) << 32 | self.frame

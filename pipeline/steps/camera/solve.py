@@ -33,10 +33,16 @@ def solve_bundle(
         for outlier_px in outliers_px:
             bundle = adjustment.solve(bundle, outlier_px, rounds=8, free_lens=free_lens)
 
+    bundle, adjustment = without_wrong_corners(bundle, adjustment)
+    return adjustment.solve(bundle, 0.5, rounds=15), adjustment
+
+
+def without_wrong_corners(bundle: Bundle, adjustment: Adjustment) -> tuple[Bundle, Adjustment]:
     squares = adjustment.per_corner((adjustment.reproject(bundle)[0] ** 2).sum(1))
     sound = squares / (np.diff(adjustment.starts) - 1) < WRONG_CORNER_PX**2
-    adjustment = Adjustment(adjustment.features[sound[adjustment.corner]], time_s, lens, focal_known)
-    return adjustment.solve(replace(bundle, inverse_depth=bundle.inverse_depth[sound]), 0.5, rounds=15), adjustment
+    sightings = adjustment.features[sound[adjustment.corner]]
+    fewer = Adjustment(sightings, adjustment.time_s, adjustment.usual, adjustment.focal_known, adjustment.prior)
+    return replace(bundle, inverse_depth=bundle.inverse_depth[sound]), fewer
 
 
 def without_overlays(features: Features) -> Features:

@@ -10,12 +10,13 @@ from scipy.spatial.distance import pdist
 from footfall.pipeline.settings import Optics
 from footfall.pipeline.steps.camera.bundle import Adjustment, Bundle
 from footfall.pipeline.steps.camera.cameras import Geometry, Landmarks
-from footfall.pipeline.steps.camera.features import follow_corners
+from footfall.pipeline.steps.camera.features import Features, follow_corners
 from footfall.pipeline.steps.camera.optics import find_stretch, measure_optics
 from footfall.pipeline.steps.camera.solve import solve_bundle, usual_lens
 from footfall.pipeline.steps.detection import Detections
-from footfall.pipeline.steps.results import Result
+from footfall.pipeline.steps.results import Measurements, Result
 from footfall.pipeline.video.frames import Decoded, Frames
+from footfall.state.lens import Lens
 
 ROUGH_CORNERS, CORNERS = 200, 600
 HALF_SECOND = 5  # frames
@@ -64,19 +65,29 @@ def straighten_frames(frames: Decoded, motion: Motion) -> Frames:
 
 
 def solve_camera(frames: Frames, people: Detections, optics: Optics) -> Geometry:
-    lens = usual_lens(frames.size)
-    if optics.focal_px:
-        lens = replace(lens, focal_px=optics.focal_px / frames.window.scale_y)
-    background = [people.clear(frame, frames.size) for frame in range(len(frames))]
-    features = follow_corners(frames.grey, background, CORNERS)
-    bundle, adjustment = solve_bundle(features, frames.time_s, lens, focal_known=bool(optics.focal_px))
-
-    before, _ = adjustment.features.pairs(HALF_SECOND)
-    holding = np.bincount(adjustment.features.frame[before], minlength=len(frames) - HALF_SECOND)
+    features = background_corners(frames, people)
+    bundle, adjustment = solve_bundle(features, frames.time_s, first_lens(frames, optics), bool(optics.focal_px))
     # Somebody who passes close sweeps the corners away for a moment, which does no harm. A frame with none does.
-    linking = np.bincount(adjustment.features.frame[adjustment.features.pairs(1)[0]], minlength=len(frames) - 1)
+    holding, linking = (adjustment.features.followed(gap, len(frames)) for gap in (HALF_SECOND, 1))
     around = np.pad(median_filter(holding, 3 * HALF_SECOND), (2, HALF_SECOND - 2), "edge")
     held = np.minimum(around, np.pad(linking, (0, 1), "edge"))
+    return replace(geometry_of(frames, features, bundle, adjustment, {"corners": float(held.min())}), held=held)
+
+
+def first_lens(frames: Frames, optics: Optics) -> Lens:
+    lens = usual_lens(frames.size)
+    return replace(lens, focal_px=optics.focal_px / frames.window.scale_y) if optics.focal_px else lens
+
+
+def background_corners(frames: Frames, people: Detections) -> Features:
+    return follow_corners(frames.grey, [people.clear(frame, frames.size) for frame in range(len(frames))], CORNERS)
+
+
+def geometry_of(
+    frames: Frames, features: Features, bundle: Bundle, adjustment: Adjustment, measurements: Measurements
+) -> Geometry:
+    """features: all that were followed, of which `adjustment` holds the sound ones. measurements: the caller's own."""
+    before, _ = adjustment.features.pairs(HALF_SECOND)
     near = bundle.inverse_depth[adjustment.corner[before]] > NEAR
     support = np.bincount(adjustment.features.frame[before[near]] + HALF_SECOND // 2, minlength=len(frames))
     errors = np.delete(np.linalg.norm(adjustment.reproject(bundle)[0], axis=1), adjustment.starts[:-1])
@@ -86,11 +97,10 @@ def solve_camera(frames: Frames, people: Detections, optics: Optics) -> Geometry
         bundle.lens,
         bundle.rotation,
         bundle.centre,
-        sure_landmarks(bundle, adjustment),
+        _landmarks(bundle, adjustment),
         support,
-        held=held,
         measurements={
-            "corners": float(held.min()),
+            **measurements,
             "reprojection_px": np.median(errors) if len(errors) else 0.0,
             "focal_px": bundle.lens.focal_px * frames.window.scale_y,
             "distortion": bundle.lens.distortion,
@@ -100,7 +110,7 @@ def solve_camera(frames: Frames, people: Detections, optics: Optics) -> Geometry
     )
 
 
-def sure_landmarks(bundle: Bundle, adjustment: Adjustment) -> Landmarks:
+def _landmarks(bundle: Bundle, adjustment: Adjustment) -> Landmarks:
     first, last = adjustment.starts[:-1], adjustment.starts[1:] - 1
     born, frame = adjustment.features.frame[first], adjustment.features.frame[last]
     ray = np.einsum("lij,lj->li", bundle.rotation[born], bundle.lens.rays(adjustment.features.pixel[first]))

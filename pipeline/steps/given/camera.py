@@ -15,13 +15,13 @@ from footfall.pipeline.given.paths import CameraPath
 from footfall.pipeline.settings import Optics
 from footfall.pipeline.steps.camera.bundle import Adjustment, Bundle
 from footfall.pipeline.steps.camera.cameras import Geometry
-from footfall.pipeline.steps.camera.features import Features, follow_corners
-from footfall.pipeline.steps.camera.optics import measure_optics
-from footfall.pipeline.steps.camera.solve import WRONG_CORNER_PX, usual_lens, without_overlays
-from footfall.pipeline.steps.camera.stages import CORNERS, HALF_SECOND, NEAR, sure_landmarks
+from footfall.pipeline.steps.camera.features import Features
+from footfall.pipeline.steps.camera.solve import without_overlays, without_wrong_corners
+from footfall.pipeline.steps.camera.stages import HALF_SECOND, background_corners, first_lens, geometry_of
 from footfall.pipeline.steps.detection import Detections
 from footfall.pipeline.steps.given.lens import Rectified
 from footfall.pipeline.steps.ground.ticks import poses_at
+from footfall.pipeline.steps.results import Measurements
 from footfall.pipeline.video.frames import Frames
 
 FARTHEST_POSE_S = 0.55  # from any frame
@@ -62,10 +62,7 @@ class Anchor:
 def follow_poses(frames: Frames, people: Detections, path: CameraPath, optics: Optics) -> Geometry:
     time_s, calibrated = frames.time_s, frames.lens if isinstance(frames, Rectified) else None
     path, unit = _in_seconds_of_walking(path, time_s)
-    lens = calibrated or usual_lens(frames.size)
-    if optics.focal_px and not calibrated:
-        lens = replace(lens, focal_px=optics.focal_px / frames.window.scale_y)
-    features = follow_corners(frames.grey, [people.clear(frame, frames.size) for frame in range(len(frames))], CORNERS)
+    lens, features = calibrated or first_lens(frames, optics), background_corners(frames, people)
     start = Bundle(*poses_at(time_s, path.time_s, path.rotation, path.centre), np.empty(0), lens)
     bundle, adjustment, agreeing = _settle(start, features, time_s, bool(optics.focal_px), free_lens=not calibrated)
     turn_miss_deg, turn_deg, step_miss = _misses(path, time_s, bundle)
@@ -77,32 +74,15 @@ def follow_poses(frames: Frames, people: Detections, path: CameraPath, optics: O
         if wrong:
             raise SourceError(path.location, f"{path.location} does not fit the picture: {cause}. {ADVICE}")
 
-    before, _ = adjustment.features.pairs(HALF_SECOND)
-    holding = adjustment.features.frame[before]
-    near = bundle.inverse_depth[adjustment.corner[before]] > NEAR
-    errors = np.delete(np.linalg.norm(adjustment.reproject(bundle)[0], axis=1), adjustment.starts[:-1])
-    halved = replace(bundle, rotation=bundle.rotation[::2], centre=bundle.centre[::2])
-    measurements = {
+    measurements: Measurements = {
         # The path carries the camera through a moment with no corners, so it is the usual count that matters.
-        "corners": np.median(np.bincount(holding, minlength=len(frames) - HALF_SECOND)),
-        "reprojection_px": np.median(errors) if len(errors) else 0.0,
-        "focal_px": bundle.lens.focal_px * frames.window.scale_y,
-        "distortion": bundle.lens.distortion,
-        "field_of_view_deg": bundle.lens.field_of_view_deg,
+        "corners": np.median(adjustment.features.followed(HALF_SECOND, len(frames))),
         "pose_miss_deg": turn_miss_deg,
-        **measure_optics(halved, features.of_even_frames(), time_s[::2]),
     }
     if isinstance(frames, Rectified):
         measurements |= dict(zip(("axis_x_px", "axis_y_px"), frames.off_centre_px, strict=True), stretch=0.0)
-    return Geometry(
-        time_s,
-        bundle.lens,
-        bundle.rotation,
-        bundle.centre,
-        sure_landmarks(bundle, adjustment),
-        np.bincount(holding[near] + HALF_SECOND // 2, minlength=len(frames)),
-        unit_m=unit if path.metric else None,
-        measurements=measurements,
+    return replace(
+        geometry_of(frames, features, bundle, adjustment, measurements), unit_m=unit if path.metric else None
     )
 
 
@@ -125,21 +105,15 @@ def _settle(
     start: Bundle, features: Features, time_s: np.ndarray, focal_known: bool, free_lens: bool
 ) -> tuple[Bundle, Adjustment, float]:
     """The bundle, the adjustment that holds the corners that agree with it, and their share."""
-
-    def anchored(sightings: Features) -> Adjustment:
-        adjustment = Adjustment(sightings, time_s, start.lens, focal_known)
-        adjustment.gait = Anchor(start.centre)  # type: ignore[assignment]
-        return adjustment
-
-    adjustment = anchored(without_overlays(features).lasting(3))
+    sightings = without_overlays(features).lasting(3)
+    adjustment = Adjustment(sightings, time_s, start.lens, focal_known, Anchor(start.centre))
     bundle = adjustment.fit_depths(start)
     for outlier_px in (5.0, 2.0, 0.7):
         bundle = adjustment.solve(bundle, outlier_px, rounds=8, free_lens=free_lens)
-    squares = adjustment.per_corner((adjustment.reproject(bundle)[0] ** 2).sum(1))
-    sound = squares / (np.diff(adjustment.starts) - 1) < WRONG_CORNER_PX**2
-    adjustment = anchored(adjustment.features[sound[adjustment.corner]])
-    bundle = adjustment.solve(replace(bundle, inverse_depth=bundle.inverse_depth[sound]), 0.5, 10, free_lens)
-    return bundle, adjustment, float(sound.mean()) if len(sound) else 1.0
+    corners = len(bundle.inverse_depth)
+    bundle, adjustment = without_wrong_corners(bundle, adjustment)
+    agreeing = len(bundle.inverse_depth) / corners if corners else 1.0
+    return adjustment.solve(bundle, 0.5, 10, free_lens), adjustment, agreeing
 
 
 def _misses(path: CameraPath, time_s: np.ndarray, bundle: Bundle) -> tuple[float, float, float]:
