@@ -45,7 +45,7 @@ class Sample(Street):
     def view(self, time_s: float) -> View:
         view, tick = super().view(time_s), round(time_s * FRAME_RATE_HZ)
         if np.isclose(tick, time_s * FRAME_RATE_HZ):
-            parts = view.rgb, view.depth_m, view.person.astype(np.int8), view.ground.astype(np.uint8)
+            parts = view.rgb, view.depth_m, view.person.astype(np.int16), view.ground.astype(np.uint8)
             self.views[tick] = View(*(resample(each, TRUTH_SIZE) for each in parts))
         return view
 

@@ -15,6 +15,9 @@ GLIMPSE_RATE_HZ = 0.5
 SURE = 0.9
 SMALLEST_GLIMPSED = 0.04  # of the picture's diagonal: somebody within about 25 m
 
+type Parts = tuple[tuple[float, float, float, float], ...]
+"""Each is x1, y1, x2, y2, in shares of a box."""
+
 
 @dataclass(frozen=True)
 class Boxes(Result):
@@ -43,14 +46,27 @@ class Detections(Boxes):
     window: Window
 
     def clear(self, frame: int, size: tuple[int, int], margin_px: int = 3) -> np.ndarray:
-        """(H, W) pixels that show nobody. Between two looks, people may be where either one found them."""
+        """(H, W) pixels that show nobody."""
+        return _outside(self._boxes_about(frame) + np.repeat([-margin_px, margin_px], 2), size)
+
+    def beside(self, parts: Parts, frame: int, size: tuple[int, int]) -> np.ndarray:
+        """(H, W) pixels that are in none of these parts of anybody's box."""
+        boxes = self._boxes_about(frame)
+        start, extent = np.tile(boxes[:, :2], 2), np.tile(boxes[:, 2:] - boxes[:, :2], 2)
+        return _outside((start + np.array(parts)[:, None] * extent).reshape(-1, 4), size)
+
+    def _boxes_about(self, frame: int) -> np.ndarray:
+        """Between two looks, people may be where either one found them."""
         before = self.looked[np.searchsorted(self.looked, frame, "right") - 1]
         after = self.looked[np.searchsorted(self.looked, frame).clip(max=len(self.looked) - 1)]
-        boxes = self.box[((self.frame == before) | (self.frame == after)) & (self.score > 0.6)]
-        mask = np.ones(size[::-1], bool)
-        for x1, y1, x2, y2 in (boxes + np.repeat([-margin_px, margin_px], 2)).round().clip(0).astype(int):
-            mask[y1:y2, x1:x2] = False
-        return mask
+        return self.box[((self.frame == before) | (self.frame == after)) & (self.score > 0.6)]
+
+
+def _outside(boxes: np.ndarray, size: tuple[int, int]) -> np.ndarray:
+    mask = np.ones(size[::-1], bool)
+    for x1, y1, x2, y2 in boxes.round().clip(0).astype(int):
+        mask[y1:y2, x1:x2] = False
+    return mask
 
 
 def glimpse_people(frames: Frames, detector: PersonDetector) -> Glimpse:

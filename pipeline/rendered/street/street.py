@@ -11,7 +11,9 @@ from footfall.pipeline.rendered.street.layout import Layout
 from footfall.pipeline.rendered.street.light import cast_shade, clear_shade
 from footfall.pipeline.rendered.street.render import render
 from footfall.pipeline.rendered.street.solids import GROUND
-from footfall.pipeline.rendered.street.walks import Walker, crowd
+from footfall.pipeline.rendered.street.walks import Walker, crowd, throng
+
+MOST_DRAWN = 130  # of the people, who are many only where the nearer ones hide the rest
 
 
 class View(NamedTuple):
@@ -28,14 +30,16 @@ class Street:
 
     The world is the dataset's: metres, z up, the ground at z = 0, the walker starting above the origin and facing +x.
     The camera is a pinhole with OpenCV's axes, and its principal point is the picture's centre.
+
+    gap_m: fills the pavement with files of people, who leave this much room on average to the one ahead.
     """
 
-    def __init__(self, seed: int = 0, size: tuple[int, int] = (1280, 720)) -> None:
+    def __init__(self, seed: int = 0, size: tuple[int, int] = (1280, 720), gap_m: float | None = None) -> None:
         rng = np.random.default_rng(seed)
         self.seed, self.size = seed, size
         self.focal_px = size[0] / 2 / math.tan(math.radians(rng.uniform(66, 74)) / 2)
         self._walker, self._layout = Walker(rng), Layout(rng)
-        self._walks = crowd(rng, self._layout, self._walker)
+        self._walks = crowd(rng, self._layout, self._walker) if gap_m is None else throng(rng, self._walker, gap_m)
         self._figures = [Figure.random(rng, person) for person in range(len(self._walks))]
         self.camera_height_m = self._walker.height_m
         self.obstacles = tuple(self._layout.obstacles)
@@ -55,6 +59,7 @@ class Street:
 
     def view(self, time_s: float) -> View:
         """Render one frame. Several threads may do so at once."""
+        drawn = np.argsort(np.argsort(np.abs(self.people(time_s)[:, 0] - self.world_from_camera(time_s)[0, 3] - 6))) < MOST_DRAWN
         people = np.concatenate(
             [
                 figure.solids(
@@ -65,6 +70,7 @@ class Street:
                     walk.speed_m_s > 0,
                 )
                 for person, (figure, walk) in enumerate(zip(self._figures, self._walks, strict=True))
+                if drawn[person]
             ]
         )
         shade = self._still_shade.copy()

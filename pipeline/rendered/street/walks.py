@@ -15,6 +15,7 @@ DURATION_S = 30.0  # Everyone keeps clear of everything for this long.
 LANES_M = (1.2, 1.85)  # To either side of the walker's mean line.
 FROM_WALKER_M, FROM_PERSON_M, FROM_OBSTACLE_M = 0.95, 0.62, 0.35  # Least distances from a person's centre.
 SPACING_M = 0.1
+FILE_WIDTH_M, FILE_LENGTH_M, LEAST_HEADWAY_M = 0.54, 16.0, 0.6
 BODY_FROM_CAMERA = np.array([[0, 0, 1], [-1, 0, 0], [0, -1, 0]])
 
 
@@ -31,10 +32,13 @@ class Walker:
             [[2.5, 0.6, 0.15], [0.8, 0.4, 0.15], [0.7, 0.4, 0.1]]
         )
 
+    def line_y(self, x: float | np.ndarray) -> np.ndarray:
+        return np.cos(np.multiply.outer(x, self._bends_rad_m)) @ [0.2, -0.2]
+
     def world_from_camera(self, time_s: float) -> np.ndarray:
         x = self.speed_m_s * (time_s + 0.12 * math.sin(0.5 * time_s))
         bends = self._bends_rad_m
-        y, slope = np.cos(bends * x) @ [0.2, -0.2], (bends * np.sin(bends * x)) @ [-0.2, 0.2]
+        y, slope = self.line_y(x), (bends * np.sin(bends * x)) @ [-0.2, 0.2]
         steps_rad = 2 * math.pi * x / 0.7
         turns = (self._shake_rad * np.sin(2 * math.pi * self._shake_hz * time_s)).sum(axis=1)
         pose = np.eye(4)
@@ -122,4 +126,24 @@ def crowd(rng: np.random.Generator, layout: Layout, walker: Walker) -> list[Walk
                 walks += group
                 taken += [(walk.xy(times_s), FROM_PERSON_M) for walk in group]
                 break
+    return walks
+
+
+def throng(rng: np.random.Generator, walker: Walker, gap_m: float) -> list[Walk]:
+    """Seven files across the pavement, with `gap_m` of room on average between one person and the next.
+
+    The walker's own file keeps pace, and so stands still in the picture as the horizon does. The outer files come
+    the other way.
+    """
+    walks = []
+    for file in range(-3, 4):
+        drift_m_s = np.sign(file) * rng.uniform(0.08, 0.3)
+        velocity_m_s = -rng.uniform(1.1, 1.4) if abs(file) == 3 else walker.speed_m_s + drift_m_s
+        x = np.arange(-100, 160, SPACING_M)[:: int(np.sign(velocity_m_s))]
+        route = np.column_stack([x, walker.line_y(x) + file * FILE_WIDTH_M])
+        along_m = _lengths_m(route)
+        overtaken_m = (walker.speed_m_s - velocity_m_s) * DURATION_S
+        start_x = min(overtaken_m, 0) + 0.2
+        while (start_x := start_x + LEAST_HEADWAY_M + rng.gamma(2, gap_m / 2)) < max(overtaken_m, 0) + FILE_LENGTH_M:
+            walks.append(Walk(route, along_m - along_m[np.abs(x - start_x).argmin()], abs(velocity_m_s)))
     return walks

@@ -14,9 +14,12 @@ from footfall.state.lens import Lens
 
 TURN_RATE_SPREAD = 1.0  # rad/s; it only holds frames in which nothing was followed
 CONVERGED = 5e-4  # a round that lowers the cost by less than this share is the last
+SETTLED_FOCAL = 0.003  # unless it changes the focal length by more than this share
 LOG_FOCAL_SPREAD = 0.25
 DISTORTION_SPREAD = 0.05
 CORNER_SPREAD_PX = 0.7
+LAST_OUTLIER_PX = 0.5
+MOMENT_S = 2.0
 MEMORY_S = 0.5  # a corner's errors are much alike over this time, so the longer it lasts the less each sighting counts
 
 
@@ -78,16 +81,44 @@ class Adjustment:
         error, slope = self.reproject(bundle)
         cost, damping = self._cost(bundle, error, outlier_px), 1e-6
         for _ in range(rounds):
-            moved = self._step(bundle, error, slope, self.weight(error, outlier_px), damping, free_lens)
-            moved_error, moved_slope = self.reproject(moved)
-            gain = cost - self._cost(moved, moved_error, outlier_px)
+            moved, moved_error, moved_slope = bundle, error, slope
+            # The focal length lies along a bent valley. A step leaves its floor, and one with the lens held returns.
+            for free in (True, False) if free_lens else (False,):
+                weight = self.weight(moved_error, outlier_px)
+                moved = self._step(moved, moved_error, moved_slope, weight, damping, free)
+                moved_error, moved_slope = self.reproject(moved)
+                if (gain := cost - self._cost(moved, moved_error, outlier_px)) > 0:
+                    break
             if not gain > 0:
                 damping *= 30
                 continue
+            refocused = abs(np.log(moved.lens.focal_px / bundle.lens.focal_px)) > SETTLED_FOCAL
             bundle, error, slope, cost, damping = moved, moved_error, moved_slope, cost - gain, damping / 10
-            if gain < CONVERGED * cost:
+            if gain < CONVERGED * cost and not refocused:
                 break
         return bundle
+
+    def focal_spread(self, bundle: Bundle) -> float:
+        """As a share. Corners of one moment err alike, so it counts how far the moments pull against one another."""
+        error, slope = self.reproject(bundle)
+        weight = self.weight(error, LAST_OUTLIER_PX)
+        factors, gradient, depth_damping = self.normal_equations(bundle, error, slope, weight, 1e-9, free_lens=True)
+        response = scipy.linalg.cho_solve(factors, np.arange(len(gradient)) == len(gradient) - LENS)
+        moved = self._moved_by(response, slope)
+        moved += slope[..., -1] * self._depth_step(moved, slope, weight, depth_damping)[self.corner, None]
+        pull = weight * np.einsum("nk,nk->n", error, moved)
+        born_s = self.time_s[self.features.frame[self.starts[:-1]]] - self.time_s[0]
+        pulls = np.bincount((born_s / MOMENT_S).astype(int), self.per_corner(pull))
+        # A longer lens makes the same path smoother, which is no evidence.
+        smoothing = response[:-LENS].reshape(-1, POSE)[:, 3:].ravel() @ self.prior.normal_equations(bundle.centre)[1]
+        return float(np.sqrt(response[-LENS] + pulls @ pulls + smoothing**2))
+
+    def _moved_by(self, step: np.ndarray, slope: np.ndarray) -> np.ndarray:
+        """(N, 2) changes of the errors for a step of the poses and the lens."""
+        poses, frame = step[:-LENS].reshape(-1, POSE), self.features.frame
+        home = frame[self.starts[:-1]][self.corner]
+        moves = np.concatenate([poses[frame], poses[home], np.broadcast_to(step[-LENS:], (len(frame), LENS))], axis=1)
+        return np.einsum("nki,ni->nk", slope[..., :-1], moves)
 
     def _cost(self, bundle: Bundle, error: np.ndarray, outlier_px: float) -> float:
         corners = outlier_px**2 * self.trust @ np.log1p(np.einsum("nk,nk->n", error, error) / outlier_px**2)
@@ -132,14 +163,11 @@ class Adjustment:
     def _step(
         self, bundle: Bundle, error: np.ndarray, slope: np.ndarray, weight: np.ndarray, damping: float, free_lens: bool
     ) -> Bundle:
-        frames, frame = len(self.time_s), self.features.frame
         factors, gradient, depth_damping = self.normal_equations(bundle, error, slope, weight, damping, free_lens)
         step = -scipy.linalg.cho_solve(factors, gradient)
 
-        poses, (log_focal, distortion) = step[:-LENS].reshape(frames, POSE), step[-LENS:]
-        home = frame[self.starts[:-1]][self.corner]
-        moves = np.concatenate([poses[frame], poses[home], np.broadcast_to(step[-LENS:], (len(frame), LENS))], axis=1)
-        remaining = error + np.einsum("nki,ni->nk", slope[..., :-1], moves)
+        poses, (log_focal, distortion) = step[:-LENS].reshape(-1, POSE), step[-LENS:]
+        remaining = error + self._moved_by(step, slope)
         return Bundle(
             Rotation.from_rotvec(poses[:, :3]).as_matrix() @ bundle.rotation,
             bundle.centre + poses[:, 3:],

@@ -32,6 +32,11 @@ class Features:
         """Those of the corners that were seen at least so often."""
         return self[np.bincount(self.corner)[self.corner] >= sightings]
 
+    def times_on(self, masks: Sequence[np.ndarray]) -> np.ndarray:
+        """(N,) how often each sighting's corner is on a true pixel of its frame's mask."""
+        column, row = self.pixel.round().astype(int).T
+        return np.bincount(self.corner, np.asarray(masks)[self.frame, row, column])[self.corner]
+
     def of_even_frames(self) -> Features:
         """As if the others had not been taken."""
         even = self[self.frame % 2 == 0]
@@ -56,7 +61,7 @@ class Features:
 
 
 def follow_corners(greys: Sequence[np.ndarray], usable: Sequence[np.ndarray] | None, count: int) -> Features:
-    """Follow about `count` corners through the images, on the pixels that are `usable` in each.
+    """Follow about `count` corners through the images. They start on `usable` pixels, and go wherever they lead.
 
     Optical flow predicts where a corner went, and its first patch is then aligned there. Flow alone drifts as the scene
     grows in the picture, and clings to places where one edge crosses another.
@@ -71,7 +76,6 @@ def follow_corners(greys: Sequence[np.ndarray], usable: Sequence[np.ndarray] | N
         if len(pixel):
             pixel, found = _flow(previous, image, pixel)
             pixel, found = patches.align(smooth, pixel, found)
-            found[found] = allowed[tuple(pixel[found].round().astype(int).T[::-1])]
             corner, pixel, patches = corner[found], pixel[found], patches[found]
         if frame % 2 == 0:
             fresh = _fresh_corners(image, allowed, pixel, count)

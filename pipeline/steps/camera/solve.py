@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from footfall.pipeline.steps.camera.bundle import Adjustment, Bundle
+from footfall.pipeline.steps.camera.bundle import LAST_OUTLIER_PX, Adjustment, Bundle
 from footfall.pipeline.steps.camera.features import Features
 from footfall.state.lens import Lens
 
@@ -19,22 +19,27 @@ def usual_lens(size: tuple[int, int]) -> Lens:
 
 
 def solve_bundle(
-    features: Features, time_s: np.ndarray, lens: Lens, focal_known: bool = False
+    features: Features, time_s: np.ndarray, lens: Lens, focal_known: bool = False, guide: Features | None = None
 ) -> tuple[Bundle, Adjustment]:
-    """The bundle, and the adjustment that holds the corners that agree with it."""
+    """The bundle, and the adjustment that holds the corners that agree with it.
+
+    guide: the corners that are surest to stand still, from which the first guess is made.
+    """
     features = without_overlays(features)
-    rotation = _chain_turns(features, lens, len(time_s))
+    guide = without_overlays(guide) if guide else features
+    rotation = _chain_turns(guide, lens, len(time_s))
     bundle = Bundle(rotation, np.cumsum(rotation[:, :, 2] * np.gradient(time_s)[:, None], axis=0), np.empty(0), lens)
 
-    pieces = features.cut_into(round(FIRST_SPAN_S / np.diff(time_s).mean()))
-    for sightings, outliers_px, free_lens in ((pieces, (3.0, 1.0), False), (features, (2.0, 0.7), True)):
+    pieces = guide.cut_into(round(FIRST_SPAN_S / np.diff(time_s).mean()))
+    rounds = (pieces, (3.0, 1.0), False), (guide, (2.0,), True), (features, (0.7,), True)
+    for sightings, outliers_px, free_lens in rounds:
         adjustment = Adjustment(sightings.lasting(3), time_s, lens, focal_known)
         bundle = adjustment.fit_depths(bundle)
         for outlier_px in outliers_px:
             bundle = adjustment.solve(bundle, outlier_px, rounds=8, free_lens=free_lens)
 
     bundle, adjustment = without_wrong_corners(bundle, adjustment)
-    return adjustment.solve(bundle, 0.5, rounds=15), adjustment
+    return adjustment.solve(bundle, LAST_OUTLIER_PX, rounds=25), adjustment
 
 
 def without_wrong_corners(bundle: Bundle, adjustment: Adjustment) -> tuple[Bundle, Adjustment]:

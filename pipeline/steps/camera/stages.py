@@ -8,6 +8,7 @@ from scipy.ndimage import median_filter
 from scipy.spatial.distance import pdist
 
 from footfall.pipeline.settings import Optics
+from footfall.pipeline.steps.camera.background import background_corners, mostly_overhead
 from footfall.pipeline.steps.camera.bundle import Adjustment, Bundle
 from footfall.pipeline.steps.camera.cameras import Geometry, Landmarks
 from footfall.pipeline.steps.camera.features import Features, follow_corners
@@ -18,7 +19,7 @@ from footfall.pipeline.steps.results import Measurements, Result
 from footfall.pipeline.video.frames import Decoded, Frames
 from footfall.state.lens import Lens
 
-ROUGH_CORNERS, CORNERS = 200, 600
+ROUGH_CORNERS = 200
 HALF_SECOND = 5  # frames
 NEAR = 0.04  # inverse depth: nearer than 25 seconds of walking
 LEAST_PARALLAX_PX = 12.0
@@ -66,7 +67,8 @@ def straighten_frames(frames: Decoded, motion: Motion) -> Frames:
 
 def solve_camera(frames: Frames, people: Detections, optics: Optics) -> Geometry:
     features = background_corners(frames, people)
-    bundle, adjustment = solve_bundle(features, frames.time_s, first_lens(frames, optics), bool(optics.focal_px))
+    lens, guide = first_lens(frames, optics), mostly_overhead(features, people)
+    bundle, adjustment = solve_bundle(features, frames.time_s, lens, bool(optics.focal_px), guide)
     # Somebody who passes close sweeps the corners away for a moment, which does no harm. A frame with none does.
     holding, linking = (adjustment.features.followed(gap, len(frames)) for gap in (HALF_SECOND, 1))
     around = np.pad(median_filter(holding, 3 * HALF_SECOND), (2, HALF_SECOND - 2), "edge")
@@ -77,10 +79,6 @@ def solve_camera(frames: Frames, people: Detections, optics: Optics) -> Geometry
 def first_lens(frames: Frames, optics: Optics) -> Lens:
     lens = usual_lens(frames.size)
     return replace(lens, focal_px=optics.focal_px / frames.window.scale_y) if optics.focal_px else lens
-
-
-def background_corners(frames: Frames, people: Detections) -> Features:
-    return follow_corners(frames.grey, [people.clear(frame, frames.size) for frame in range(len(frames))], CORNERS)
 
 
 def geometry_of(
@@ -103,6 +101,7 @@ def geometry_of(
             **measurements,
             "reprojection_px": np.median(errors) if len(errors) else 0.0,
             "focal_px": bundle.lens.focal_px * frames.window.scale_y,
+            "focal_spread": adjustment.focal_spread(bundle),
             "distortion": bundle.lens.distortion,
             "field_of_view_deg": bundle.lens.field_of_view_deg,
             **measure_optics(halved, features.of_even_frames(), frames.time_s[::2]),

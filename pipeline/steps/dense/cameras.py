@@ -58,7 +58,9 @@ def _follow_and_predict(
 ) -> tuple[np.ndarray, np.ndarray]:
     """The frame of each sighting of a corner, and how far depth and poses miss its place half a second later."""
     small = [cv2.pyrDown(grey) for grey in frames.grey]
-    features = follow_corners(small, [each[::2, ::2] for each in clear], CHECK_CORNERS)
+    clear = [each[::2, ::2] for each in clear]
+    features = follow_corners(small, clear, CHECK_CORNERS)
+    features = features[features.times_on([~each for each in clear]) == 0]
     before, after = features.pairs(HALF_SECOND)
     frame, later, pixel = features.frame[before], features.frame[after], 2 * features.pixel[before]
     point = cameras.centre[frame] + cameras.rays(frame, pixel) * depth.at(frame, pixel)[:, None]

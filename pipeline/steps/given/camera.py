@@ -13,11 +13,12 @@ from scipy.spatial.transform import Rotation
 from footfall.errors import SourceError
 from footfall.pipeline.given.paths import CameraPath
 from footfall.pipeline.settings import Optics
+from footfall.pipeline.steps.camera.background import background_corners
 from footfall.pipeline.steps.camera.bundle import Adjustment, Bundle
 from footfall.pipeline.steps.camera.cameras import Geometry
 from footfall.pipeline.steps.camera.features import Features
 from footfall.pipeline.steps.camera.solve import without_overlays, without_wrong_corners
-from footfall.pipeline.steps.camera.stages import HALF_SECOND, background_corners, first_lens, geometry_of
+from footfall.pipeline.steps.camera.stages import HALF_SECOND, first_lens, geometry_of
 from footfall.pipeline.steps.detection import Detections
 from footfall.pipeline.steps.given.lens import Rectified
 from footfall.pipeline.steps.ground.ticks import poses_at
