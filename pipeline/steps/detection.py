@@ -18,6 +18,9 @@ SMALLEST_GLIMPSED = 0.04  # of the picture's diagonal: somebody within about 25 
 type Parts = tuple[tuple[float, float, float, float], ...]
 """Each is x1, y1, x2, y2, in shares of a box."""
 
+BODY: Parts = ((0.3, 0, 0.7, 0.25), (0.12, 0.2, 0.88, 0.6), (0.25, 0.6, 0.75, 1))  # where its person mostly is
+TRUNK: Parts = ((0.3, 0.25, 0.7, 0.55),)  # and nearly always
+
 
 @dataclass(frozen=True)
 class Boxes(Result):

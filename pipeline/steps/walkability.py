@@ -47,6 +47,7 @@ def segment_ground(
     forward = ground.rotation[:, :, 2] * [1, 1, 0]
     horizon = ground.lens.pixels(np.einsum("tji,tj->ti", ground.rotation, forward))[:, 1]
     top = int(np.clip(np.percentile(np.nan_to_num(horizon), 10) - HEADROOM * height, 0, 0.65 * height))
+    top = max(height - 32 * -((top - height) // 32), 0)  # networks see whole cells of 32 pixels
     scores = segmenter.segment(
         [frames.rgb[frame, top:] for frame in chosen], [prompts[frame] - [0, top] for frame in chosen]
     )

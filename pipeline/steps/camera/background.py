@@ -3,12 +3,10 @@
 import numpy as np
 
 from footfall.pipeline.steps.camera.features import Features, follow_corners
-from footfall.pipeline.steps.detection import Detections
+from footfall.pipeline.steps.detection import BODY, TRUNK, Detections
 from footfall.pipeline.video.frames import Frames
 
 CORNERS = 600
-BODY = ((0.3, 0, 0.7, 0.25), (0.1, 0.25, 0.9, 1))
-TRUNK = ((0.3, 0.25, 0.7, 0.55),)
 OFTEN = 3  # sightings: a hand sticks out of its box for a moment, and a box is misplaced for one
 ENOUGH = 60  # corners in a frame
 

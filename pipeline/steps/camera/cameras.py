@@ -1,6 +1,6 @@
 """The cameras of a clip, and the points that they saw."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -54,3 +54,23 @@ class Geometry(Cameras):
     support: np.ndarray  # (T,) how many near corners carry the unit across each frame
     unit_m: float | None = None  # where that is known
     held: np.ndarray | None = None  # (T,) how many corners hold each camera, if corners found it
+    focal_spread: float = 0.0  # as a share. A longer lens would draw the same walk longer
+
+    def refocused(self, factor: float) -> Geometry:
+        """As a lens so many times longer would have seen it, which is all one to a level camera that hardly turns."""
+        ahead = self.rotation[:, :, 2].mean(0) * [1, 1, 0]
+        longer = np.eye(3) + (factor - 1) * np.outer(ahead, ahead) / (ahead @ ahead)
+        forward, right, down = np.moveaxis(_orthonormal(longer @ self.rotation[:, :, [2, 0, 1]]), 2, 0)
+        return replace(
+            self,
+            lens=replace(self.lens, focal_px=self.lens.focal_px * factor),
+            rotation=np.stack([right, down, forward], 2),
+            centre=self.centre @ longer,
+            landmarks=replace(self.landmarks, point=self.landmarks.point * np.float32([1, 1, factor])),
+        )
+
+
+def _orthonormal(axes: np.ndarray) -> np.ndarray:
+    """The first column keeps its direction."""
+    turn, rest = np.linalg.qr(axes)
+    return turn * np.sign(np.einsum("tii->ti", rest))[:, None]

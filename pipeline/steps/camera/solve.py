@@ -26,13 +26,13 @@ def solve_bundle(
     guide: the corners that are surest to stand still, from which the first guess is made.
     """
     features = without_overlays(features)
-    guide = without_overlays(guide) if guide else features
+    guided, guide = guide is not None, without_overlays(guide) if guide else features
     rotation = _chain_turns(guide, lens, len(time_s))
     bundle = Bundle(rotation, np.cumsum(rotation[:, :, 2] * np.gradient(time_s)[:, None], axis=0), np.empty(0), lens)
 
     pieces = guide.cut_into(round(FIRST_SPAN_S / np.diff(time_s).mean()))
-    rounds = (pieces, (3.0, 1.0), False), (guide, (2.0,), True), (features, (0.7,), True)
-    for sightings, outliers_px, free_lens in rounds:
+    later = [(guide, (2.0,), True), (features, (0.7,), True)] if guided else [(features, (2.0, 0.7), True)]
+    for sightings, outliers_px, free_lens in ((pieces, (3.0, 1.0), False), *later):
         adjustment = Adjustment(sightings.lasting(3), time_s, lens, focal_known)
         bundle = adjustment.fit_depths(bundle)
         for outlier_px in outliers_px:

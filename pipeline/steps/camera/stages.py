@@ -1,6 +1,7 @@
 """The two stages that solve for the camera: a cheap one to see whether it travels, and the full one."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 import cv2
 import numpy as np
@@ -23,6 +24,7 @@ ROUGH_CORNERS = 200
 HALF_SECOND = 5  # frames
 NEAR = 0.04  # inverse depth: nearer than 25 seconds of walking
 LEAST_PARALLAX_PX = 12.0
+LEAST_AGREEMENT = 0.5
 
 
 @dataclass(frozen=True)
@@ -67,13 +69,25 @@ def straighten_frames(frames: Decoded, motion: Motion) -> Frames:
 
 def solve_camera(frames: Frames, people: Detections, optics: Optics) -> Geometry:
     features = background_corners(frames, people)
-    lens, guide = first_lens(frames, optics), mostly_overhead(features, people)
-    bundle, adjustment = solve_bundle(features, frames.time_s, lens, bool(optics.focal_px), guide)
+    solve = partial(solve_bundle, features, frames.time_s, first_lens(frames, optics), bool(optics.focal_px))
+    overhead, solutions = mostly_overhead(features, people), [solve()]
+    if _agreement(overhead, solutions[0][1]) < LEAST_AGREEMENT:  # it may have clung to somebody who has no box
+        solutions.append(solve(overhead))
+    bundle, adjustment = max(solutions, key=lambda solution: _agreement(overhead, solution[1]))
     # Somebody who passes close sweeps the corners away for a moment, which does no harm. A frame with none does.
     holding, linking = (adjustment.features.followed(gap, len(frames)) for gap in (HALF_SECOND, 1))
     around = np.pad(median_filter(holding, 3 * HALF_SECOND), (2, HALF_SECOND - 2), "edge")
     held = np.minimum(around, np.pad(linking, (0, 1), "edge"))
-    return replace(geometry_of(frames, features, bundle, adjustment, {"corners": float(held.min())}), held=held)
+    geometry = geometry_of(frames, features, bundle, adjustment, {"corners": float(held.min())})
+    return replace(geometry, held=held, focal_spread=adjustment.focal_spread(bundle))
+
+
+def _agreement(corners: Features, adjustment: Adjustment) -> float:
+    """The share of these corners that the adjustment has kept in its worst moment, over the usual share."""
+    kept = corners[np.isin(corners.corner, adjustment.features.corner)]
+    counts = [each.followed(HALF_SECOND, len(adjustment.time_s)) + 1 for each in (kept, corners)]
+    share = median_filter(np.divide(*counts), 3 * HALF_SECOND)
+    return float(share.min() / np.median(share))
 
 
 def first_lens(frames: Frames, optics: Optics) -> Lens:
@@ -101,7 +115,6 @@ def geometry_of(
             **measurements,
             "reprojection_px": np.median(errors) if len(errors) else 0.0,
             "focal_px": bundle.lens.focal_px * frames.window.scale_y,
-            "focal_spread": adjustment.focal_spread(bundle),
             "distortion": bundle.lens.distortion,
             "field_of_view_deg": bundle.lens.field_of_view_deg,
             **measure_optics(halved, features.of_even_frames(), frames.time_s[::2]),

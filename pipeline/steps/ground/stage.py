@@ -1,17 +1,20 @@
 """The ground stage for cameras that come with no depth."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.ndimage import median_filter
 
 from footfall.pipeline.settings import Scale
 from footfall.pipeline.steps.camera.cameras import Cameras, Geometry, Landmarks
 from footfall.pipeline.steps.detection import Detections
 from footfall.pipeline.steps.given.metres import metres_of_poses
-from footfall.pipeline.steps.ground.height import measure_heights
+from footfall.pipeline.steps.ground.footsteps import find_footsteps
+from footfall.pipeline.steps.ground.height import vote_on_heights
 from footfall.pipeline.steps.ground.level import follow_camber, level
 from footfall.pipeline.steps.ground.link import Links
-from footfall.pipeline.steps.ground.metres import find_metres
+from footfall.pipeline.steps.ground.metres import Metres, believe_height
+from footfall.pipeline.steps.ground.scale import find_scaling, follow_height
 from footfall.pipeline.steps.ground.ticks import from_first_tick
 from footfall.pipeline.steps.results import Measurements
 from footfall.pipeline.video.frames import Frames
@@ -20,6 +23,7 @@ from footfall.schemas import FRAME_RATE_HZ
 # The doubt about the horizon. No pavement is perfectly flat, and a tilt is what would explain a doubt about the height.
 LEAST_LEVEL_SPREAD_DEG = 0.1
 TILT_PER_HEIGHT = 0.15
+MOMENT_FRAMES = 31  # where the unit leaps, it is unsure for a moment which side of the leap a frame is on
 
 
 @dataclass(frozen=True)
@@ -36,13 +40,19 @@ class Ground(Cameras):
 
 def find_ground(frames: Frames, people: Detections, links: Links, geometry: Geometry, scale: Scale) -> Ground:
     levelled = level(frames, people, geometry)
-    cameras = follow_camber(levelled.geometry, measure_heights(frames, people, levelled.geometry).height)
-    heights = measure_heights(frames, people, cameras)
-    metres = find_metres(people, links, cameras, scale)
+    rough = follow_height(vote_on_heights(frames, people, levelled.geometry), len(frames))
+    cameras = follow_camber(levelled.geometry, rough.height)
+    belief, footsteps = believe_height(people, links, cameras, scale), find_footsteps(cameras)
+    scaling = find_scaling(vote_on_heights(frames, people, cameras), footsteps.usual_step, belief, cameras.focal_spread)
+    cameras, heights = cameras.refocused(scaling.refocus), scaling.heights
+    by_steps = belief.source == "prior" and np.isfinite(footsteps.usual_step).any()
+    height_m = belief.given_m or scaling.camera_height_m
+    metres = Metres(height_m, "steps" if by_steps else belief.source, scaling.spread, belief.people)
 
     metres_per_unit = metres.camera_height_m / heights.height
     if geometry.unit_m:
-        metres = metres_of_poses(geometry.unit_m * float(np.median(heights.height)), metres)
+        metres = metres_of_poses(geometry.unit_m * float(np.median(heights.height)), belief.metres)
+        metres = replace(metres, spread=np.hypot(metres.spread, np.median(heights.spread)))
         metres_per_unit = np.full(len(frames), geometry.unit_m)
     steps = np.diff(cameras.centre[:, :2], axis=0, prepend=cameras.centre[:1, :2]) * metres_per_unit[:, None]
     centre = np.column_stack([steps.cumsum(0), metres.camera_height_m + cameras.centre[:, 2] * metres_per_unit])
@@ -56,9 +66,11 @@ def find_ground(frames: Frames, people: Detections, links: Links, geometry: Geom
         measurements={
             "camera_height_m": metres.camera_height_m,
             "scale_source": metres.source,
-            "scale_spread": np.hypot(metres.spread, np.median(heights.spread)),
+            "scale_spread": metres.spread,
+            "focal_px": cameras.lens.focal_px * frames.window.scale_y,
+            "field_of_view_deg": cameras.lens.field_of_view_deg,
             "scale_people": metres.people,
-            "height_spread": heights.spread.max(),
+            "height_spread": median_filter(heights.spread, MOMENT_FRAMES).max(),
             "level_spread_deg": np.hypot(
                 LEAST_LEVEL_SPREAD_DEG, np.degrees(TILT_PER_HEIGHT * np.median(heights.spread))
             ),
