@@ -14,13 +14,14 @@ MASK_SHAPE = (32, 16)  # the rows and columns into which a person's box is cut
 
 @dataclass(frozen=True)
 class Found:
-    """The people in one image. A detector that gives only boxes leaves the last two out."""
+    """The people in one image. A detector that gives only boxes leaves the last three out."""
 
     box: np.ndarray  # (N, 4) x1, y1, x2, y2: inside the image, and over a pixel wide and high
     score: np.ndarray  # (N,) in [0, 1]: above 0.9 is sure, and below 0.8 only good enough to carry a track on
     rider: np.ndarray  # (N,) on a bicycle or a motorcycle
     mask: np.ndarray | None = None  # (N, *MASK_SHAPE) the parts of the box that show the person
     torso: np.ndarray | None = None  # (N,) whether it shows
+    things: np.ndarray | None = None  # (M, 4) boxes of vehicles, luggage and whatever else is no ground to walk on
 
 
 @dataclass(frozen=True)

@@ -115,6 +115,8 @@ class Gates(Config):
     """People who come within 10 m."""
     max_walker_blocked: Threshold = 0.1
     """The share of the walker's path that the map calls blocked."""
+    max_false_ground: Threshold = 0.5
+    """The share of what was taken for ground that did not move as ground does."""
     min_walker_mapped: Threshold = 0.25
     """The share of the walker's path that the map has seen."""
     added_gates: AddedGates = field(default=(), metadata={"hidden": True})

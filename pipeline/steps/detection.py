@@ -20,6 +20,7 @@ type Parts = tuple[tuple[float, float, float, float], ...]
 
 BODY: Parts = ((0.3, 0, 0.7, 0.25), (0.12, 0.2, 0.88, 0.6), (0.25, 0.6, 0.75, 1))  # where its person mostly is
 TRUNK: Parts = ((0.3, 0.25, 0.7, 0.55),)  # and nearly always
+BULK: Parts = ((0.05, 0, 0.95, 0.75),)  # of a car: seen at an angle, the foot of its box holds road
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,7 @@ class Boxes(Result):
     # As in `Found`: None from a detector that gives only boxes.
     mask: np.ndarray | None = field(default=None, kw_only=True)
     torso: np.ndarray | None = field(default=None, kw_only=True)
+    things: np.ndarray | None = field(default=None, kw_only=True)  # (M, 5) a frame, and then a box
 
 
 @dataclass(frozen=True)
@@ -54,15 +56,25 @@ class Detections(Boxes):
 
     def beside(self, parts: Parts, frame: int, size: tuple[int, int]) -> np.ndarray:
         """(H, W) pixels that are in none of these parts of anybody's box."""
-        boxes = self._boxes_about(frame)
-        start, extent = np.tile(boxes[:, :2], 2), np.tile(boxes[:, 2:] - boxes[:, :2], 2)
-        return _outside((start + np.array(parts)[:, None] * extent).reshape(-1, 4), size)
+        return _outside(_parts_of(self._boxes_about(frame), parts), size)
+
+    def beside_things(self, frame: int, size: tuple[int, int]) -> np.ndarray:
+        """(H, W) pixels that are not on a vehicle or the like."""
+        things = np.empty((0, 5)) if self.things is None else self.things
+        boxes = things[things[:, 0] == self.looked[abs(self.looked - frame).argmin()], 1:]
+        whole = boxes[:, 3] < size[1] - 3
+        return _outside(np.vstack([_parts_of(boxes[whole], BULK), boxes[~whole]]), size)
 
     def _boxes_about(self, frame: int) -> np.ndarray:
         """Between two looks, people may be where either one found them."""
         before = self.looked[np.searchsorted(self.looked, frame, "right") - 1]
         after = self.looked[np.searchsorted(self.looked, frame).clip(max=len(self.looked) - 1)]
         return self.box[((self.frame == before) | (self.frame == after)) & (self.score > 0.6)]
+
+
+def _parts_of(boxes: np.ndarray, parts: Parts) -> np.ndarray:
+    start, extent = np.tile(boxes[:, :2], 2), np.tile(boxes[:, 2:] - boxes[:, :2], 2)
+    return (start + np.array(parts)[:, None] * extent).reshape(-1, 4)
 
 
 def _outside(boxes: np.ndarray, size: tuple[int, int]) -> np.ndarray:
@@ -84,20 +96,25 @@ def detect_people(frames: Frames, glimpse: Glimpse, detector: PersonDetector, se
     unseen = np.setdiff1d(looked, glimpse.looked)
     found = dict(zip(unseen, detector.detect([frames.rgb[frame] for frame in unseen]), strict=True))
     for seen in np.intersect1d(looked, glimpse.looked):
-        found[seen] = Found(**{name: column[glimpse.frame == seen] for name, column in _columns(glimpse).items()})
+        things = None if glimpse.things is None else glimpse.things[glimpse.things[:, 0] == seen, 1:]
+        columns = {name: column[glimpse.frame == seen] for name, column in _columns(glimpse).items()}
+        found[seen] = Found(**columns, things=things)
     rows = _rows(found)
     colour = [colour_of(frames.rgb[frame], box) for frame, box in zip(rows["frame"], rows["box"], strict=True)]
     return Detections(looked, **rows, colour=np.array(colour, np.float16), window=frames.window)
 
 
 def _columns(people: Found | Glimpse) -> dict[str, np.ndarray]:
-    """Those that the detector gives."""
-    return {each.name: column for each in fields(Found) if (column := getattr(people, each.name)) is not None}
+    """Those that the detector gives for each person."""
+    names = [each.name for each in fields(Found) if each.name != "things"]
+    return {name: column for name in names if (column := getattr(people, name)) is not None}
 
 
 def _rows(found: dict[int, Found]) -> dict[str, Any]:
     parts = [{"frame": np.full(len(each.box), frame)} | _columns(each) for frame, each in sorted(found.items())]
-    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+    things = [np.insert(each.things, 0, frame, 1) for frame, each in sorted(found.items()) if each.things is not None]
+    rows = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+    return rows | {"things": np.concatenate(things) if things else None}
 
 
 def colour_of(image: np.ndarray, box: np.ndarray) -> np.ndarray:

@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from footfall.pipeline.steps.camera.cameras import Cameras
+from footfall.pipeline.steps.camera.features import flow
 
 type Surface = Callable[[np.ndarray], np.ndarray]
 """Takes (P, 3, 3) rays, three for each patch, to (..., P, 3, 3) points: one set for each guess at the surface."""
@@ -31,13 +32,28 @@ def correlate(
 
     NaN where a patch's place is outside the second frame.
     """
-    across, down = (np.arange(-half, half + 1, 2, dtype=np.float32) / half for half in half_size_px)
-    u, v = (axis.ravel() for axis in np.meshgrid(across, down))
-    blend = np.stack([1 - u - v, u, v])  # over so small a patch the warp is affine, and three points fix it
-    anchors = centres[:, None] + np.array([[0, 0], [half_size_px[0], 0], [0, half_size_px[1]]])
+    anchors, blend = _anchors(centres, half_size_px)
     moved = cameras.pixels(frames[1], surface(cameras.rays(frames[0], anchors)))
     here, there = _sample(images[0], anchors, blend), _sample(images[1], moved, blend)
     return np.where(cameras.lens.shows(moved).all(-1), np.einsum("...s,...s->...", here, there), np.nan)
+
+
+def correlate_nearby(
+    images: tuple[np.ndarray, np.ndarray], centres: np.ndarray, half_size_px: tuple[int, int]
+) -> np.ndarray:
+    """(P,) likewise, wherever optical flow takes each patch."""
+    if not len(centres):
+        return np.empty(0)
+    anchors, blend = _anchors(centres, half_size_px)
+    shift = flow(*(cv2.convertScaleAbs(image, alpha=4, beta=128) for image in images), centres.astype(np.float32))[0] - centres
+    return (_sample(images[0], anchors, blend) * _sample(images[1], anchors + shift[:, None], blend)).sum(-1)
+
+
+def _anchors(centres: np.ndarray, half_size_px: tuple[int, int]) -> tuple[np.ndarray, np.ndarray]:
+    """Over so small a patch a warp is affine: (P, 3, 2) points that fix it, and the (3, S) blends that sample it."""
+    across, down = (np.arange(-half, half + 1, 2, dtype=np.float32) / half for half in half_size_px)
+    u, v = (axis.ravel() for axis in np.meshgrid(across, down))
+    return centres[:, None] + np.array([[0, 0], [half_size_px[0], 0], [0, half_size_px[1]]]), np.stack([1 - u - v, u, v])
 
 
 def _sample(image: np.ndarray, anchors: np.ndarray, blend: np.ndarray) -> np.ndarray:

@@ -7,8 +7,10 @@ from scipy.spatial.distance import cdist
 
 from footfall.perception import GroundScorer, GroundSegmenter
 from footfall.pipeline.settings import Segmentation
-from footfall.pipeline.steps.detection import Detections
+from footfall.pipeline.steps.detection import BODY, Detections
 from footfall.pipeline.steps.ground.figures import measure_figures
+from footfall.pipeline.steps.ground.level import UP, headings
+from footfall.pipeline.steps.ground.motion import measure_motion
 from footfall.pipeline.steps.ground.stage import Ground
 from footfall.pipeline.steps.results import Result
 from footfall.pipeline.video.frames import Frames
@@ -18,6 +20,7 @@ PROMPT_RANGE_M = 14.0
 BESIDE_PATH_M = 2.5  # feet farther out may be behind a shop window, or in its reflection
 LEAST_SPACING_PX = 12
 CLEARANCE_PX = 6
+ASIDE_M = np.linspace(-1, 1, 11)
 HEADROOM = 0.08  # of the picture's height above the horizon is shown to the network; the rest holds no ground
 
 
@@ -41,7 +44,7 @@ def segment_ground(
     wanted = frames.every(settings.walkability_rate_hz)
     candidates = np.unique(people.looked[np.abs(people.looked - wanted[:, None]).argmin(1)])
     stood, footprints = _footprints(people, ground)
-    prompts = {frame: _prompts(people, ground, footprints[stood <= frame], frame) for frame in candidates}
+    prompts = {frame: _prompts(frames, people, ground, footprints[stood <= frame], frame) for frame in candidates}
     chosen = np.array([frame for frame in candidates if len(prompts[frame]) >= 2], int)
 
     forward = ground.rotation[:, :, 2] * [1, 1, 0]
@@ -57,16 +60,22 @@ def segment_ground(
     return Walkability(chosen, score)
 
 
-def _prompts(people: Detections, ground: Ground, footprints: np.ndarray, frame: int) -> np.ndarray:
+def _prompts(frames: Frames, people: Detections, ground: Ground, footprints: np.ndarray, frame: int) -> np.ndarray:
     """Pixels far apart, on which the walker will stand or others have stood, and which nobody now hides."""
-    clear = people.clear(frame, ground.lens.size, CLEARANCE_PX)
+    clear, in_gap = people.clear(frame, frames.size, CLEARANCE_PX), people.beside(BODY, frame, frames.size)
+    no_thing = people.beside_things(frame, frames.size)
+    clear, in_gap = clear & no_thing, in_gap & no_thing
+    path = ground.centre[frame::2] * [1, 1, 0]
+    beside = (path[:, None] + np.cross(UP, headings(ground)[frame::2])[:, None] * ASIDE_M[:, None]).reshape(-1, 3)
     chosen = np.empty((0, 2))
-    for places, count in ((ground.centre[frame:] * [1, 1, 0], OWN_PROMPTS), (footprints, OTHERS_PROMPTS)):
+    for places, count, trodden in ((path, OWN_PROMPTS, True), (footprints, OTHERS_PROMPTS, True), (beside, 0, False)):
         near = np.linalg.norm(places[:, :2] - ground.centre[frame, :2], axis=1) < PROMPT_RANGE_M
         pixels = ground.pixels(frame, places[near])
         pixels = pixels[ground.lens.shows(pixels, CLEARANCE_PX)]
-        pixels = pixels[clear[tuple(pixels.round().astype(int).T[::-1])]]
-        for _ in range(count if len(pixels) else 0):
+        at = tuple(pixels.round().astype(int).T[::-1])
+        motion = measure_motion(frames, ground, frame, pixels)
+        pixels = pixels[in_gap[at] & motion.proven | clear[at] & (trodden and motion.fits(clear[at]))]
+        for _ in range((count or OWN_PROMPTS - len(chosen)) if len(pixels) else 0):
             room = cdist(pixels, chosen).min(1) if len(chosen) else pixels[:, 1]
             if room.max() > LEAST_SPACING_PX:
                 chosen = np.vstack([chosen, pixels[room.argmax()]])

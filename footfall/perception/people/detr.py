@@ -17,6 +17,7 @@ from footfall.perception.runtime import Runtime
 from footfall.perception.weights import DETR
 
 PERSON, BICYCLE, MOTORCYCLE = 1, 2, 4  # COCO's class numbers
+THINGS, THING_SCORE = slice(2, 35), 0.8  # vehicles, street furniture, animals and luggage
 LEAST_SCORE = 0.3
 DUPLICATE_IOU = 0.75  # several queries often answer for one person in a crowd
 
@@ -50,7 +51,8 @@ class Detr:
         people = people[(scores[people, PERSON] >= LEAST_SCORE) & (boxes[people, 2:] > boxes[people, :2] + 1).all(1)]
         cycles = boxes[scores[:, BICYCLE] + scores[:, MOTORCYCLE] > 0.7].numpy()
         box = boxes[people].numpy()
-        return Found(box, scores[people, PERSON].numpy(), rides(box, cycles))
+        things = boxes[scores[:, THINGS].sum(1) > THING_SCORE].numpy()
+        return Found(box, scores[people, PERSON].numpy(), rides(box, cycles), things=things)
 
 
 def _fold_batch_norms(network: torch.nn.Module) -> None:

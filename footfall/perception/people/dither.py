@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 import cv2
 import numpy as np
@@ -33,8 +34,14 @@ class Dithered:
                 cv2.resize(images[i][:, :: -1 if i % 2 else 1], size, interpolation=cv2.INTER_CUBIC) for i in chosen
             ]
             for index, each in zip(chosen, self._detector.detect(shown), strict=True):
-                box = each.box * np.tile(np.divide((width, height), size), 2)
-                if index % 2:
-                    box[:, [0, 2]] = width - box[:, [2, 0]]
-                found[index] = replace(each, box=box.astype(np.float32))
+                back = partial(_moved_back, scale=np.divide((width, height), size), mirror_px=width * (index % 2))
+                things = None if each.things is None else back(each.things)
+                found[index] = replace(each, box=back(each.box), things=things)
         return [found[index] for index in range(len(images))]
+
+
+def _moved_back(box: np.ndarray, scale: np.ndarray, mirror_px: int) -> np.ndarray:
+    box = box * np.tile(scale, 2)
+    if mirror_px:
+        box[:, [0, 2]] = mirror_px - box[:, [2, 0]]
+    return box.astype(np.float32)

@@ -74,7 +74,7 @@ def follow_corners(greys: Sequence[np.ndarray], usable: Sequence[np.ndarray] | N
         smooth = cv2.GaussianBlur(grey.astype(np.float32), (0, 0), 0.8)
         allowed = np.ones(grey.shape, bool) if usable is None else usable[frame]
         if len(pixel):
-            pixel, found = _flow(previous, image, pixel)
+            pixel, found = flow(previous, image, pixel)
             pixel, found = patches.align(smooth, pixel, found)
             corner, pixel, patches = corner[found], pixel[found], patches[found]
         if frame % 2 == 0:
@@ -88,7 +88,7 @@ def follow_corners(greys: Sequence[np.ndarray], usable: Sequence[np.ndarray] | N
     return features[np.argsort(features.corner, kind="stable")]
 
 
-def _flow(before: np.ndarray, after: np.ndarray, pixel: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def flow(before: np.ndarray, after: np.ndarray, pixel: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     stop = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 12, 0.05)
     moved, found, _ = cv2.calcOpticalFlowPyrLK(before, after, pixel, None, winSize=(16, 16), maxLevel=3, criteria=stop)
     return moved, found[:, 0].astype(bool)

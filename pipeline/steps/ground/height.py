@@ -67,6 +67,7 @@ def _vote(
         half_height : height - half_height : 2 * half_height, half_width : width - half_width : 2 * half_width
     ]
     clear = people.beside(BODY, frame, frames.size) & people.beside(BODY, pair[1], frames.size)
+    clear &= people.beside_things(frame, frames.size)
     centres = np.stack([x, y], -1)[clear[y, x]]
     rays = geometry.rays(frame, centres)
     dip = -rays[:, 2] / np.linalg.norm(rays[:, :2], axis=1)

@@ -1,19 +1,24 @@
 """Lifting a walkable mask onto the ground without depth.
 
-Cells that show in the mask are free. Where the mask ends and something rises, a band behind that contact is blocked,
-and so is the ground under landmarks at a robot's height. All else, such as the ground behind a wall, stays unseen.
+Cells that show in the mask are free, and so are those that others walk over. Where the mask ends and something rises, a
+band behind that contact is blocked, and so is the ground under landmarks at a robot's height. All else, such as the
+ground behind a wall, stays unseen.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
 from scipy.spatial import KDTree
 
 from footfall.pipeline.settings import Lifting
-from footfall.pipeline.steps.detection import Detections
+from footfall.pipeline.steps.detection import BODY, Detections
+from footfall.pipeline.steps.ground.link import Links
+from footfall.pipeline.steps.ground.motion import find_unlike_ground
 from footfall.pipeline.steps.ground.stage import Ground
-from footfall.pipeline.steps.matching import correlate, detail
+from footfall.pipeline.steps.map.contacts import find_contacts
+from footfall.pipeline.steps.map.trails import find_trails
+from footfall.pipeline.steps.people.place import Sightings
 from footfall.pipeline.steps.results import Result
 from footfall.pipeline.steps.walkability import Walkability
 from footfall.pipeline.video.frames import Frames
@@ -21,14 +26,13 @@ from footfall.schemas import CELL_M
 from footfall.schemas.ground_map import WALKABLE
 
 BAND_M = 0.45  # a robot collides when a fifth of its footprint is blocked, so it drives through anything thinner
-LOWEST_OBSTACLE_M = 0.2  # a gap in the mask that looks lower than this is a drain, a leaf or a stripe
 LEAST_DEPTH_OF_VIEW_M = 4.0  # a camera that looks up sees no near ground, and must map farther out
 BODY_HEIGHTS_M = (0.3, 1.4)
 LANDMARK_MEMORY = 20  # frames
 LANDMARK_RADIUS_M = 0.2
-BASELINE_M = 0.8
-PATCH_HALF_SIZE_PX = (7, 7)
-FLATTER = 0.15  # by how much the ground must explain a patch better than an upright face does
+SAME_PLACE_M = 0.2  # a contact that is not plain must be seen twice
+MOSTLY = 0.5
+TRODDEN = 160  # walkable, and less surely than ground that showed
 FARTHEST_M = 400.0  # from the start; only a path that is nonsense gets there
 
 
@@ -42,10 +46,17 @@ class Evidence(Result):
 
 
 def lift_masks(
-    frames: Frames, people: Detections, ground: Ground, walkability: Walkability, settings: Lifting
+    frames: Frames,
+    people: Detections,
+    links: Links,
+    sightings: Sightings,
+    ground: Ground,
+    walkability: Walkability,
+    settings: Lifting,
 ) -> Evidence:
     raised_frame, raised = _raised_landmarks(ground)
-    stands_clear = np.zeros(len(raised))
+    stands_clear, touched_before = np.zeros(len(raised)), np.empty((0, 2))
+    false_shares: list[float] = []
     rows = [(np.empty(0, np.int32), np.empty((0, 2), np.int16), np.empty(0, np.uint8))]
     for frame, score in zip(walkability.frame, walkability.score, strict=True):
         lower_edge = ground.on_ground(frame, np.array([ground.lens.centre[0], ground.lens.height - 1]))
@@ -55,13 +66,18 @@ def lift_masks(
         if range_m > 2 * settings.map_range_m or np.abs(ground.centre[frame]).max() > FARTHEST_M - range_m:
             continue
         view = _View(ground, frame, range_m)
-        clear = people.clear(frame, frames.size, margin_px=5)
-        walkable = score > WALKABLE / 2
-        free, occupied = view.read(walkable & clear), view.read(~walkable & clear)
+        walkable = (score > WALKABLE / 2) & people.beside_things(frame, frames.size)
+        sound = ~find_unlike_ground(frames, ground, frame, walkable)
+        false_shares.append(1 - sound[walkable].mean() if walkable.any() else 0.0)
+        if false_shares[-1] > MOSTLY:
+            continue
+        clear = people.clear(frame, frames.size, margin_px=5) & sound
+        free = view.read(walkable & sound & people.beside(BODY, frame, frames.size))
+        occupied = view.read(~walkable & clear)
 
-        contacts = _contacts(ground, frame, walkable, clear, range_m)
-        contacts = contacts[~_lie_flat(frames, ground, frame, contacts)]
-        touched = view.mark(ground.on_ground(frame, contacts)[:, :2])
+        contacts, plain = find_contacts(frames, ground, frame, walkable, clear, range_m)
+        touched = view.mark(contacts[plain]) | view.mark(contacts) & _within(SAME_PLACE_M, view.mark(touched_before))
+        touched_before = np.vstack([touched_before, contacts])
         blocked = touched | _within(BAND_M, touched) & occupied
         # A pole is narrower than a robot needs, and the ground round it shows from the next step.
         blocked |= _within(1.5 * CELL_M, touched & (cv2.blur(free.astype(np.float32), (7, 7)) > 0.6))
@@ -71,14 +87,21 @@ def lift_masks(
         blocked |= _within(LANDMARK_RADIUS_M, view.mark(raised[recent])) & ~free
 
         told = (free | blocked) & view.in_range
-        rows.append(
-            (
-                np.full(told.sum(), frame, np.int32),
-                view.cell[told],
-                np.where(blocked[told], 0, WALKABLE).astype(np.uint8),
-            )
-        )
-    return Evidence(*map(np.concatenate, zip(*rows, strict=True)))
+        value = np.where(blocked[told], 0, WALKABLE).astype(np.uint8)
+        rows.append((np.full(told.sum(), frame, np.int32), view.cell[told], value))
+    seen = Evidence(*map(np.concatenate, zip(*rows, strict=True)))
+    evidence = _with_trails(seen, *find_trails(people, links, sightings, ground, settings.map_range_m))
+    return replace(evidence, measurements={"false_ground": np.mean(false_shares or [0.0])})
+
+
+def _with_trails(seen: Evidence, frame: np.ndarray, cell: np.ndarray) -> Evidence:
+    """A trail tells of a cell only if nothing has before, so it never wears an obstacle away."""
+    frame, cell = np.append(seen.frame, frame.astype(np.int32)), np.vstack([seen.cell, cell.astype(np.int16)])
+    score = np.append(seen.score, np.full(len(frame) - len(seen.frame), TRODDEN, np.uint8))
+    order = np.argsort(frame, kind="stable")
+    kept = order < len(seen.frame)
+    kept[np.unique(cell[order].view(np.int32), return_index=True)[1]] = True
+    return Evidence(frame[order[kept]], cell[order[kept]], score[order[kept]])
 
 
 class _View:
@@ -117,40 +140,6 @@ class _View:
 
 def _within(distance_m: float, cells: np.ndarray) -> np.ndarray:
     return cv2.distanceTransform((~cells).astype(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_PRECISE) <= distance_m / CELL_M
-
-
-def _contacts(ground: Ground, frame: int, walkable: np.ndarray, clear: np.ndarray, range_m: float) -> np.ndarray:
-    """(N, 2) pixels where, going up a column, walkable ground gives way to something tall that is not a person."""
-    row, column = np.nonzero(walkable[1:] & ~walkable[:-1])
-    pixels = np.column_stack([column, row + 0.5])
-    places = ground.on_ground(frame, pixels)
-    tops = ground.pixels(frame, places + np.array([0, 0, LOWEST_OBSTACLE_M]))
-    top = np.nan_to_num(tops[:, 1]).clip(0, row).astype(int)
-    spoilt = np.pad((walkable | ~clear).cumsum(0), ((1, 0), (0, 0)))
-    unbroken = spoilt[row + 1, column] == spoilt[top, column]
-    return pixels[unbroken & (np.linalg.norm((places - ground.centre[frame])[:, :2], axis=1) < range_m)]
-
-
-def _lie_flat(frames: Frames, ground: Ground, frame: int, contacts: np.ndarray) -> np.ndarray:
-    """Whether what is beyond each contact has moved like ground since a step ago: a shadow, or another paving."""
-    earlier = int(np.searchsorted(ground.travelled, ground.travelled[frame] - BASELINE_M))
-    if earlier == frame or not len(contacts):
-        return np.zeros(len(contacts), bool)
-    centre = ground.centre[frame]
-    range_m = np.linalg.norm((ground.on_ground(frame, contacts) - centre)[:, :2], axis=1)[:, None, None]
-
-    def surfaces(rays: np.ndarray) -> np.ndarray:
-        flat = [-share * centre[2] / np.minimum(rays[..., 2:], -1e-3) for share in (0.95, 1.0, 1.05, 1.1)]
-        upright = [share * range_m / np.linalg.norm(rays[..., :2], axis=-1, keepdims=True) for share in (0.8, 0.9, 1.0)]
-        return centre + np.array(flat + upright) * rays
-
-    images = detail(frames.grey[frame]), detail(frames.grey[earlier])
-    above = contacts - [0, 2 * PATCH_HALF_SIZE_PX[1]]
-    correlation = np.nan_to_num(correlate(ground, (frame, earlier), images, above, PATCH_HALF_SIZE_PX, surfaces))
-    flatter = correlation[:4].max(0) - correlation[4:].max(0)
-    # One patch is a poor witness, so each contact goes by its neighbours along the edge too.
-    neighbours = np.abs(contacts[:, None] - contacts).max(-1) < 20
-    return neighbours @ flatter / neighbours.sum(1) > FLATTER
 
 
 def _raised_landmarks(ground: Ground) -> tuple[np.ndarray, np.ndarray]:
