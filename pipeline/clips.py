@@ -12,12 +12,13 @@ from footfall.pipeline.gates.verdicts import NEEDS_INGEST, TOO_SHORT
 from footfall.pipeline.settings import Cutting
 from footfall.pipeline.sources.videos import Video
 from footfall.schemas import FRAME_RATE_HZ, Clip
-from footfall.schemas.clip import EXCLUDED, with_exclusion
+from footfall.schemas.clip import EXCLUDED, Measurement, with_exclusion
 
 SECTION_TICKS = 120 * FRAME_RATE_HZ  # a long video is searched for edits in sections, on all workers at once
 SHORTEST_LISTED_TICKS = FRAME_RATE_HZ
 SHORTEST_REST_TICKS = 3 * FRAME_RATE_HZ  # the stages, which a looser threshold would send it through, need so many
 CLEARANCE_TICKS = 3
+SHOT_START = "shot_start_s"  # the column by which the clips of one shot know each other
 
 
 @dataclass(frozen=True)
@@ -53,12 +54,12 @@ def spans_of(shot: range, cutting: Cutting) -> list[range]:
 
 def cut_clips(video: Video, shots: Sequence[range], cutting: Cutting, recipe: str) -> list[Clip]:
     """The catalogue's rows for a video. A shot that is too short for a clip is listed, so that nothing vanishes."""
-    spans = [span for shot in shots for span in spans_of(shot, cutting)]
+    spans = [(shot, span) for shot in shots for span in spans_of(shot, cutting)]
     scraps = [shot for shot in shots if len(shot) >= SHORTEST_LISTED_TICKS and not spans_of(shot, cutting)]
     if not spans and not scraps:
         scraps = [max(shots, key=len, default=video.wanted[0])]
-    rows = [(span, reason) for reason, group in ((NEEDS_INGEST, spans), (TOO_SHORT, scraps)) for span in group]
-    return [_row(video, span, reason, recipe) for span, reason in rows]
+    rows = [_row(video, span, NEEDS_INGEST, recipe, shot.start / FRAME_RATE_HZ) for shot, span in spans]
+    return rows + [_row(video, shot, TOO_SHORT, recipe, shot.start / FRAME_RATE_HZ) for shot in scraps]
 
 
 def sound_spans(ticks: range, sound: np.ndarray, cutting: Cutting) -> list[range]:
@@ -73,13 +74,14 @@ def split_clip(video: Video, clip: Clip, spans: Sequence[range]) -> list[Clip]:
     ticks = ticks_of(clip)
     borders = [ticks.start, *(end for span in spans for end in (span.start, span.stop)), ticks.stop]
     rests = [range(a, b) for a, b in batched(borders, 2, strict=True) if b - a >= SHORTEST_REST_TICKS]
-    parts = [_row(video, span, NEEDS_INGEST, clip.recipe) for span in spans]
+    parts = [_row(video, span, NEEDS_INGEST, clip.recipe, clip.measurements.get(SHOT_START)) for span in spans]
     parts += [replace(clip, **_place(video, rest)) for rest in rests]
     return [with_exclusion(part, EXCLUDED in clip.reasons) for part in parts]
 
 
-def _row(video: Video, span: range, reason: str, recipe: str) -> Clip:
-    made: dict[str, Any] = {"origin": "video", "recipe": recipe, "measurements": {"last_stage": "clips"}}
+def _row(video: Video, span: range, reason: str, recipe: str, shot_start_s: Measurement) -> Clip:
+    measurements = {"last_stage": "clips", SHOT_START: shot_start_s}
+    made: dict[str, Any] = {"origin": "video", "recipe": recipe, "measurements": measurements}
     return labelled(Clip(**_place(video, span), **made, accepted=False, reasons=(reason,)), video)
 
 

@@ -5,6 +5,7 @@ doing what the catalogue still asks for.
 """
 
 import re
+from collections import defaultdict
 from collections.abc import Collection, Container, Iterable, Mapping, Sequence
 from dataclasses import asdict, replace
 from typing import Any, get_args
@@ -16,12 +17,13 @@ import pyarrow.compute as pc
 from footfall.config.extensions import RECORDED
 from footfall.errors import DatasetError, SetupError
 from footfall.pipeline.cache import Cache
-from footfall.pipeline.clips import Edits, cut_clips, find_shots, labelled, split_clip
+from footfall.pipeline.clips import SHOT_START, Edits, cut_clips, find_shots, labelled, split_clip
 from footfall.pipeline.gates.thresholds import Gates
-from footfall.pipeline.gates.verdicts import NEEDS_INGEST, TOO_SHORT, judge
+from footfall.pipeline.gates.verdicts import NEEDS_INGEST, TOO_SHORT, failed_gates, judge
 from footfall.pipeline.recipe import describe_models, recipe_of
 from footfall.pipeline.settings import Settings, Stage, comes_after
 from footfall.pipeline.sources.videos import Video
+from footfall.pipeline.steps.ground.shot import Shot
 from footfall.schemas import FRAME_RATE_HZ, Clip, Manifest
 from footfall.schemas.catalogue import of_sources
 from footfall.schemas.clip import EXCLUDED, LOST, with_exclusion
@@ -172,6 +174,14 @@ class Ledger:
             for part in parts:
                 self.writer.add(part)
         return [part for part in parts if part.reasons == (NEEDS_INGEST,)]
+
+    def loans(self, unsure: Sequence[Clip]) -> list[Shot]:
+        """For each, what the sound clips of its shot can lend."""
+        lenders = defaultdict(list)
+        for clip in Rows(of_sources(self.writer.catalogue, {each.source_id for each in unsure})).values():
+            if failed_gates(clip.measurements, self.settings.gates) == []:
+                lenders[clip.source_id, clip.measurements.get(SHOT_START)].append(clip.measurements)
+        return [Shot.lent_by(lenders[clip.source_id, clip.measurements.get(SHOT_START)]) for clip in unsure]
 
     def waiting(self, source_ids: Iterable[str], until: Stage, keep_rejected: bool) -> pa.Table:
         return unfinished(of_sources(self.writer.catalogue, source_ids), until, keep_rejected)

@@ -8,7 +8,7 @@ from time import perf_counter
 
 from footfall.perception.encoding import Encoding
 from footfall.pipeline.cache import Cache, key_of
-from footfall.pipeline.clips import Edits, sound_spans, ticks_of
+from footfall.pipeline.clips import SHOT_START, Edits, sound_spans, ticks_of
 from footfall.pipeline.gates.verdicts import failed_gates, judge
 from footfall.pipeline.ledger import record_seconds
 from footfall.pipeline.recipe import VERSION
@@ -18,6 +18,7 @@ from footfall.pipeline.steps.camera.cameras import Geometry
 from footfall.pipeline.steps.detection import Detections
 from footfall.pipeline.steps.episodes import build_episode
 from footfall.pipeline.steps.features import store_features
+from footfall.pipeline.steps.ground.shot import Shot
 from footfall.pipeline.steps.ground.stage import Ground
 from footfall.pipeline.steps.map.fusion import Map
 from footfall.pipeline.steps.networks import Networks
@@ -50,7 +51,8 @@ class Processor:
         settings = self._settings.changed(
             **{name: facts[name] for name in ("focal_px", "camera_height_m") if facts[name]}
         )
-        return ClipRun(Sampler(video, self._threads), ticks_of(clip), settings, self._cache, self._networks)
+        shot = Shot.of(clip.measurements)
+        return ClipRun(Sampler(video, self._threads), ticks_of(clip), settings, self._cache, self._networks, shot)
 
     def prepare(self, video: Video, clip: Clip, *_: object) -> None:
         """Start decoding the clip that `process` will be given after the next, while the GPU is busy with that one."""
@@ -63,7 +65,7 @@ class Processor:
         if decoded:
             decoded.result()
         gates = self._settings.gates
-        measurements: Measurements = {}
+        measurements: Measurements = {SHOT_START: clip.measurements.get(SHOT_START)}
         seconds = defaultdict[str, float](float)
         for step in run.steps:
             if comes_after(step.stage, until) or (failed_gates(measurements, gates) and not keep_rejected):
@@ -89,8 +91,12 @@ class Processor:
         return judge(replace(clip, measurements=measurements), gates, episode is not None), episode
 
     def find_sound_spans(self, video: Video, clip: Clip) -> list[range]:
-        """Of a clip that was rejected because something hid the scene for a while."""
-        held = self.open(video, clip).result(Geometry).held
-        if held is None:
+        """Of a clip that was rejected for its worst moment: a blockage, a stretch with no ground, or stairs."""
+        run, gates = self.open(video, clip), self._settings.gates
+        if (held := run.result(Geometry).held) is None:
             return []
-        return sound_spans(ticks_of(clip), held >= self._settings.gates.min_corners, self._settings.cutting)
+        if (sound := held >= gates.min_corners).all():
+            ground = run.result(Ground)
+            assert ground.height_spread is not None and ground.grade_deg is not None
+            sound = (ground.height_spread <= gates.max_height_spread) & (ground.grade_deg <= gates.max_slope_deg)
+        return [] if sound.all() else sound_spans(ticks_of(clip), sound, self._settings.cutting)

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing, nullcontext
 from dataclasses import replace
 from datetime import timedelta
+from functools import partial
 from typing import Any
 
 import pyarrow as pa
@@ -14,13 +15,14 @@ from rich.progress import MofNCompleteColumn, Progress
 from footfall.errors import DatasetError, SourceError
 from footfall.pipeline.cache import CacheError
 from footfall.pipeline.clips import Edits, sections
-from footfall.pipeline.gates.verdicts import lost_sight
+from footfall.pipeline.gates.verdicts import MOMENTARY, failed_only
 from footfall.pipeline.ledger import Ledger
 from footfall.pipeline.recipe import fetch_weights
 from footfall.pipeline.settings import comes_after
 from footfall.pipeline.sources.gathering import Gathering
 from footfall.pipeline.sources.videos import Video
-from footfall.schemas import Clip
+from footfall.pipeline.steps.ground.shot import Shot
+from footfall.schemas import Clip, Episode
 from footfall.schemas.rows import Rows
 from footfall.workers.driver_files import serve_files, through_driver
 from footfall.workers.estimate import estimate
@@ -64,23 +66,46 @@ class Run:
                     self._ledger.cut(video, found.pop(video.source_id))
         self._ledger.writer.commit()
 
-    def _process(self, prepare: bool, parts: Mapping[str, Clip] | None = None) -> None:
-        """All the clips that wait, and then the parts that they were split into."""
-        job, blinded, clips = self._job, [], parts or Rows(self._waiting())
-        sent = {source_id: self._sent(video) for source_id, video in self._sources.videos.items()}
-        tasks = (Task("process", (sent[clip.source_id], clip, job.until, job.keep_rejected)) for clip in clips.values())
-        for (_, clip, *_), outcome in self._map("clips", tasks, len(clips), prepare):
+    def _process(self, prepare: bool) -> None:
+        """All the clips that wait, then the parts that they were split into, and last those that need help.
+
+        A clip stays in the queue until it has had its last chance, in case the job is stopped.
+        """
+        job, unsure = self._job, list[Clip]()
+        clips: Mapping[str, Clip] = Rows(self._waiting())
+        while clips:
+            troubled = []
+            for clip, episode in self._outcomes(map(partial(_lent, Shot()), clips.values()), len(clips), prepare):
+                if not job.keep_rejected and failed_only(MOMENTARY, clip.measurements, job.settings.gates):
+                    troubled.append(clip)
+                elif not job.keep_rejected and failed_only(["max_scale_spread"], clip.measurements, job.settings.gates):
+                    unsure.append(clip)
+                else:
+                    self._ledger.writer.add(clip, episode)
+            clips = self._split(troubled)
+        helped = []
+        for shot, clip in zip(self._ledger.loans(unsure), unsure, strict=True):
+            if shot.shot_height_m:
+                helped.append(_lent(shot, clip))
+            else:
+                self._ledger.writer.add(clip)
+        for outcome in self._outcomes(helped, len(helped)) if helped else ():
+            self._ledger.writer.add(*outcome)
+
+    def _outcomes(
+        self, clips: Iterable[Clip], count: int, prepare: bool = False
+    ) -> Iterator[tuple[Clip, Episode | None]]:
+        job = self._job
+        tasks = (Task("process", (self._video_of(clip), clip, job.until, job.keep_rejected)) for clip in clips)
+        for (_, clip, *_), outcome in self._map("clips", tasks, count, prepare):
             if isinstance(outcome, Exception):
                 self._fail_clip(clip, outcome)
-            elif not job.keep_rejected and lost_sight(outcome[0].measurements, job.settings.gates):
-                blinded.append(outcome[0])  # it stays in the queue until it is split, in case the job is stopped
             else:
-                self._ledger.writer.add(*outcome)
-        if parts := self._split([Task("find_sound_spans", (sent[clip.source_id], clip)) for clip in blinded]):
-            self._process(prepare, parts)
+                yield outcome
 
-    def _split(self, tasks: list[Task]) -> dict[str, Clip]:
+    def _split(self, clips: list[Clip]) -> Mapping[str, Clip]:
         """The new clips."""
+        tasks = [Task("find_sound_spans", (self._video_of(clip), clip)) for clip in clips]
         parts: dict[str, Clip] = {}
         for (_, clip), spans in self._map("clips searched for sound parts", tasks, len(tasks)) if tasks else ():
             if isinstance(spans, Exception):
@@ -121,9 +146,16 @@ class Run:
     def _reachable(self, location: str) -> str:
         return through_driver(location) if self._job.placement.address else location
 
+    def _video_of(self, clip: Clip) -> Video:
+        return self._sent(self._sources.videos[clip.source_id])
+
     def _sent(self, video: Video) -> Video:
         return replace(video, location=self._reachable(video.location))
 
     def _fail(self, video: Video, part: str, error: Exception) -> None:
         cause = error.cause if isinstance(error, SourceError) else f"{type(error).__name__}: {error}"
         self._sources.failures.append(SourceError(video.name, part + cause))
+
+
+def _lent(shot: Shot, clip: Clip) -> Clip:
+    return replace(clip, measurements={**clip.measurements, **vars(shot)})

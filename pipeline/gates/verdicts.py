@@ -1,7 +1,7 @@
 """The gates. Each compares one stored measurement with one threshold, so judging needs no model and no video."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Container, Mapping
 from dataclasses import dataclass
 from numbers import Real
 from typing import Any
@@ -12,6 +12,8 @@ from footfall.schemas.clip import EXCLUDED, with_reasons
 
 NEEDS_INGEST = "needs_ingest"  # nothing has rejected the clip, but it has not been through every stage
 TOO_SHORT = "too_short"
+# These read a clip's worst moment, which says nothing against the rest.
+MOMENTARY = ("min_corners", "max_height_spread", "max_slope_deg", "max_unevenness_m")
 STEADY_ADVANCE = 0.9
 
 
@@ -107,9 +109,10 @@ def failed_gates(measurements: Mapping[str, Any], gates: Gates) -> list[Gate] | 
     return []
 
 
-def lost_sight(measurements: Mapping[str, Any], gates: Gates) -> bool:
-    """Whether the clip is rejected for its worst moment, which says nothing against the rest."""
-    return any(gate.threshold == "min_corners" for gate in failed_gates(measurements, gates) or [])
+def failed_only(thresholds: Container[str], measurements: Mapping[str, Any], gates: Gates) -> bool:
+    """Whether the clip is rejected, and by none but these."""
+    failed = failed_gates(measurements, gates)
+    return bool(failed) and all(gate.threshold in thresholds for gate in failed or [])
 
 
 def is_gated(clip: Clip) -> bool:

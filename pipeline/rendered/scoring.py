@@ -10,6 +10,7 @@ from footfall.state.footprint import BLOCKED, collides
 
 TOLERANCE_M = 0.3
 BESIDE_PATH_M = 3.5
+UNDER_CAMERA_M = 3.0  # of the path, which lie below the first frame
 FIRST_SEEN_M = 5.0  # a forward camera never sees what is beside the start
 
 
@@ -22,7 +23,10 @@ def score_consistency(episode: Episode) -> dict[str, float]:
         grid = episode.map.grid(frame)
         on_blocked.append(grid.walkability(np.vstack([walker.xy[frame], people.xy[people.frame == frame]])) < BLOCKED)
     now, at_end = (collides(episode.map, at, walker.xy, walker.yaw) for at in (frames, frames[-1] + 0 * frames))
+    steps_m = np.linalg.norm(np.diff(walker.xy, axis=0), axis=1)
+    steps_m *= steps_m.cumsum() > UNDER_CAMERA_M
     return {
+        "walker_on_free": float(steps_m @ (last.walkability(walker.xy[1:]) >= 0.5) / max(steps_m.sum(), 1e-9)),
         "on_blocked": float(np.concatenate(on_blocked).mean()),
         "on_blocked_at_end": float((last.walkability(np.vstack([walker.xy, people.xy])) < BLOCKED).mean()),
         "walker_collisions": float(np.sum(now | at_end)),
@@ -51,6 +55,8 @@ def _score_map(episode: Episode, street: Street, path: np.ndarray, scale: float)
     last = episode.frames - 1
     grid = episode.map.grid(last)
     blocked = (np.argwhere(grid.values < BLOCKED) + grid.origin_cell + 0.5) * CELL_M / scale
+    if not len(blocked):
+        return {"precision": np.nan, "recall": 0.0, "stops": 0.0}
     outside = np.min([obstacle.distance_m(blocked) for obstacle in street.obstacles], axis=0)
 
     starts = np.repeat(path[np.linalg.norm(path, axis=1) > FIRST_SEEN_M], 2, axis=0)

@@ -45,7 +45,8 @@ def correlate_nearby(
     if not len(centres):
         return np.empty(0)
     anchors, blend = _anchors(centres, half_size_px)
-    shift = flow(*(cv2.convertScaleAbs(image, alpha=4, beta=128) for image in images), centres.astype(np.float32))[0] - centres
+    first, second = (cv2.convertScaleAbs(image, alpha=4, beta=128) for image in images)
+    shift = flow(first, second, centres.astype(np.float32))[0] - centres
     return (_sample(images[0], anchors, blend) * _sample(images[1], anchors + shift[:, None], blend)).sum(-1)
 
 
@@ -53,7 +54,9 @@ def _anchors(centres: np.ndarray, half_size_px: tuple[int, int]) -> tuple[np.nda
     """Over so small a patch a warp is affine: (P, 3, 2) points that fix it, and the (3, S) blends that sample it."""
     across, down = (np.arange(-half, half + 1, 2, dtype=np.float32) / half for half in half_size_px)
     u, v = (axis.ravel() for axis in np.meshgrid(across, down))
-    return centres[:, None] + np.array([[0, 0], [half_size_px[0], 0], [0, half_size_px[1]]]), np.stack([1 - u - v, u, v])
+    return centres[:, None] + np.array([[0, 0], [half_size_px[0], 0], [0, half_size_px[1]]]), np.stack(
+        [1 - u - v, u, v]
+    )
 
 
 def _sample(image: np.ndarray, anchors: np.ndarray, blend: np.ndarray) -> np.ndarray:

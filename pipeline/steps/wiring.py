@@ -24,6 +24,7 @@ from footfall.pipeline.steps.given.boxes import glimpse_boxes, take_boxes, take_
 from footfall.pipeline.steps.given.camera import follow_poses
 from footfall.pipeline.steps.given.lens import Calibrated, rectify_frames
 from footfall.pipeline.steps.ground.link import link_people
+from footfall.pipeline.steps.ground.shot import Shot
 from footfall.pipeline.steps.ground.stage import find_ground
 from footfall.pipeline.steps.map.fusion import fuse_map
 from footfall.pipeline.steps.map.lifting import lift_masks
@@ -90,7 +91,13 @@ class ClipRun:
     """One clip's results. Each comes from the cache or is computed; frames are decoded only if one needs them."""
 
     def __init__(
-        self, sampler: Sampler, ticks: range, settings: Settings, cache: Cache, network: Callable[[type], object]
+        self,
+        sampler: Sampler,
+        ticks: range,
+        settings: Settings,
+        cache: Cache,
+        network: Callable[[type], object],
+        shot: Shot | None = None,
     ) -> None:
         self._sampler, self._ticks, self._cache, self._network = sampler, ticks, cache, network
         self._settings = settings
@@ -100,6 +107,7 @@ class ClipRun:
         self._steps = {step.gives: step for step in steps_of(self._settings.back_ends, given)}
         self.steps = tuple(step for kind, step in self._steps.items() if issubclass(kind, Result))
         self._at_hand: dict[type, Any] = {type(section): section for section in vars(self._settings).values()}
+        self._at_hand[Shot] = shot or Shot()
         if given.calibration:
             self._at_hand[Calibrated] = Calibrated(given.calibration, sampler.video.upright_size)
 

@@ -12,6 +12,7 @@ from footfall.pipeline.settings import Settings
 from footfall.pipeline.steps.camera.stages import check_motion, solve_camera
 from footfall.pipeline.steps.detection import Detections
 from footfall.pipeline.steps.ground.link import Links, link_people
+from footfall.pipeline.steps.ground.shot import Shot
 from footfall.pipeline.steps.ground.stage import find_ground
 from footfall.pipeline.steps.map.fusion import fuse_map
 from footfall.pipeline.steps.map.lifting import Evidence, lift_masks
@@ -39,6 +40,12 @@ def boxes_in(view):
             yield x.min(), y.min() + 1, x.max() + 1, y.max() + 1
 
 
+def map_of(frames, people, links, ground, masks):
+    sightings = place_people(people, links, ground, SETTINGS.scale)
+    evidence = lift_masks(frames, people, links, sightings, ground, masks, SETTINGS.lifting)
+    return fuse_map(evidence, ground, SETTINGS.fusion)
+
+
 @pytest.fixture(scope="module")
 def views(street):
     return [street.view(time) for time in TIME_S]
@@ -54,7 +61,7 @@ def solved(views):
 
 @pytest.fixture(scope="module")
 def ground(solved, street):
-    return find_ground(*solved, replace(SETTINGS.scale, camera_height_m=street.camera_height_m))
+    return find_ground(*solved, replace(SETTINGS.scale, camera_height_m=street.camera_height_m), Shot())
 
 
 @pytest.fixture(scope="module")
@@ -64,7 +71,7 @@ def masks(views):
 
 @pytest.fixture(scope="module")
 def ground_map(solved, ground, masks):
-    return fuse_map(lift_masks(*solved[:2], ground, masks, SETTINGS.lifting), ground, SETTINGS.fusion)
+    return map_of(*solved[:3], ground, masks)
 
 
 def test_a_given_camera_height_gives_true_metres_and_the_true_pose(ground, street):
@@ -80,7 +87,7 @@ def test_a_given_camera_height_gives_true_metres_and_the_true_pose(ground, stree
 def test_with_nobody_in_view_the_scale_says_that_it_is_a_guess(solved):
     frames, _, _, geometry = solved
 
-    found = find_ground(frames, detections([]), Links(np.empty(0, int)), geometry, SETTINGS.scale).measurements
+    found = find_ground(frames, detections([]), Links(np.empty(0, int)), geometry, SETTINGS.scale, Shot()).measurements
 
     assert (found["scale_source"], found["camera_height_m"]) == ("prior", 1.5)
     assert found["scale_spread"] >= 0.2
@@ -109,7 +116,7 @@ def test_a_path_that_climbs_is_not_taken_for_flat(solved, ground, climb, measure
     assert (
         ground.measurements[measurement]
         < limit
-        < find_ground(frames, people, links, climbing, scale).measurements[measurement]
+        < find_ground(frames, people, links, climbing, scale, Shot()).measurements[measurement]
     )
 
 
@@ -118,9 +125,7 @@ def test_the_map_at_a_frame_owes_nothing_to_later_frames(solved, ground, masks, 
     spoilt_frames = replace(frames, rgb=np.concatenate([frames.rgb[:30], frames.rgb[:30]]))
     spoilt_masks = replace(masks, score=np.where(masks.frame[:, None, None] < 30, masks.score, 255 - masks.score))
 
-    spoilt = fuse_map(
-        lift_masks(spoilt_frames, people, ground, spoilt_masks, SETTINGS.lifting), ground, SETTINGS.fusion
-    )
+    spoilt = map_of(spoilt_frames, people, solved[2], ground, spoilt_masks)
 
     early = (ground_map.frame < 30).sum()
     assert early > 3000
@@ -211,9 +216,9 @@ def test_every_step_gives_an_answer_for_a_clip_that_shows_no_walk(solved, kind):
 
     geometry = solve_camera(frames, people, SETTINGS.optics)
     links = link_people(people, geometry)
-    ground = find_ground(frames, people, links, geometry, SETTINGS.scale)
+    ground = find_ground(frames, people, links, geometry, SETTINGS.scale, Shot())
     masks = Walkability(np.empty(0, int), np.empty((0, 360, 640), np.uint8))
-    ground_map = fuse_map(lift_masks(frames, people, ground, masks, SETTINGS.lifting), ground, SETTINGS.fusion)
+    ground_map = map_of(frames, people, links, ground, masks)
     tracks = track_people(
         people, links, place_people(people, links, ground, SETTINGS.scale), ground, ground_map, SETTINGS.tracking
     )

@@ -9,6 +9,8 @@ from pathlib import Path
 
 import psutil
 
+Figures = dict[str, dict[str, float | str]]
+
 
 @dataclass(frozen=True)
 class Cost:

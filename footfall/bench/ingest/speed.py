@@ -3,8 +3,7 @@
 import shutil
 from pathlib import Path
 
-from footfall.bench.ingest.accuracy import Figures
-from footfall.bench.ingest.command import run_ingest
+from footfall.bench.ingest.command import Figures, run_ingest
 from footfall.bench.ingest.peers import time_camera_solvers, time_networks
 from footfall.pipeline.rendered.street import Street, write_video
 from footfall.storage.dataset import open_dataset

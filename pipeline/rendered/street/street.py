@@ -59,7 +59,10 @@ class Street:
 
     def view(self, time_s: float) -> View:
         """Render one frame. Several threads may do so at once."""
-        drawn = np.argsort(np.argsort(np.abs(self.people(time_s)[:, 0] - self.world_from_camera(time_s)[0, 3] - 6))) < MOST_DRAWN
+        drawn = (
+            np.argsort(np.argsort(np.abs(self.people(time_s)[:, 0] - self.world_from_camera(time_s)[0, 3] - 6)))
+            < MOST_DRAWN
+        )
         people = np.concatenate(
             [
                 figure.solids(

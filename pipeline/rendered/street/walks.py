@@ -24,6 +24,7 @@ class Walker:
 
     def __init__(self, rng: np.random.Generator) -> None:
         self.height_m, self.speed_m_s = rng.uniform(1.38, 1.52), rng.uniform(1.17, 1.33)
+        self._step_m = math.sqrt(0.39 * self.speed_m_s * rng.spawn(1)[0].lognormal(0, 0.1))  # as people differ
         self._pitch_rad = math.radians(rng.uniform(3, 6))
         self._bends_rad_m = rng.permutation([rng.uniform(0.1, 0.16), rng.uniform(0.24, 0.32)])
         # Three sines for each of yaw, pitch and roll: looking about, the arm's drift, and tremor.
@@ -39,7 +40,7 @@ class Walker:
         x = self.speed_m_s * (time_s + 0.12 * math.sin(0.5 * time_s))
         bends = self._bends_rad_m
         y, slope = self.line_y(x), (bends * np.sin(bends * x)) @ [-0.2, 0.2]
-        steps_rad = 2 * math.pi * x / 0.7
+        steps_rad = 2 * math.pi * x / self._step_m
         turns = (self._shake_rad * np.sin(2 * math.pi * self._shake_hz * time_s)).sum(axis=1)
         pose = np.eye(4)
         body = Rotation.from_euler("ZYX", turns + np.array([math.atan(slope), self._pitch_rad, 0]))

@@ -66,7 +66,7 @@ class Geometry(Cameras):
             lens=replace(self.lens, focal_px=self.lens.focal_px * factor),
             rotation=np.stack([right, down, forward], 2),
             centre=self.centre @ longer,
-            landmarks=replace(self.landmarks, point=self.landmarks.point * np.float32([1, 1, factor])),
+            landmarks=replace(self.landmarks, point=self.landmarks.point * np.array([1, 1, factor], np.float32)),
         )
 
 

@@ -70,10 +70,10 @@ def straighten_frames(frames: Decoded, motion: Motion) -> Frames:
 def solve_camera(frames: Frames, people: Detections, optics: Optics) -> Geometry:
     features = background_corners(frames, people)
     solve = partial(solve_bundle, features, frames.time_s, first_lens(frames, optics), bool(optics.focal_px))
-    overhead, solutions = mostly_overhead(features, people), [solve()]
-    if _agreement(overhead, solutions[0][1]) < LEAST_AGREEMENT:  # it may have clung to somebody who has no box
-        solutions.append(solve(overhead))
-    bundle, adjustment = max(solutions, key=lambda solution: _agreement(overhead, solution[1]))
+    overhead, (bundle, adjustment) = mostly_overhead(features, people), solve()
+    agreement = _agreement(overhead, adjustment)  # little, if it clings to somebody who has no box
+    if agreement < LEAST_AGREEMENT and _agreement(overhead, (guided := solve(overhead))[1]) > agreement:
+        features, (bundle, adjustment) = overhead, guided
     # Somebody who passes close sweeps the corners away for a moment, which does no harm. A frame with none does.
     holding, linking = (adjustment.features.followed(gap, len(frames)) for gap in (HALF_SECOND, 1))
     around = np.pad(median_filter(holding, 3 * HALF_SECOND), (2, HALF_SECOND - 2), "edge")

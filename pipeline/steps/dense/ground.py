@@ -14,6 +14,7 @@ from footfall.pipeline.steps.detection import Detections
 from footfall.pipeline.steps.ground.level import UP, level
 from footfall.pipeline.steps.ground.link import Links
 from footfall.pipeline.steps.ground.metres import Metres, believe_height
+from footfall.pipeline.steps.ground.shot import Shot
 from footfall.pipeline.steps.ground.stage import Ground, measure_walk
 from footfall.pipeline.steps.ground.ticks import from_first_tick
 from footfall.pipeline.steps.results import Measurements
@@ -106,7 +107,7 @@ def _stand(
             "height_spread": (high_m - low_m) / 2 / height_m,
             # The plane follows a slope, so only upright edges can tell that there is one.
             "slope_deg": level(frames, people, geometry).slope_deg,
-            **_check_metres(height_m, believe_height(people, links, ground, scale).metres),
+            **_check_metres(height_m, believe_height(people, links, ground, scale, Shot()).metres),
             **measure_walk(ground.time_s, ground.centre),
         },
     )

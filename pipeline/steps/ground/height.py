@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 from scipy.interpolate import CubicSpline
-from scipy.ndimage import gaussian_filter1d
+from scipy.ndimage import gaussian_filter1d, minimum_filter1d
 
 from footfall.pipeline.steps.camera.cameras import Geometry
 from footfall.pipeline.steps.detection import BODY, Detections
@@ -21,6 +21,7 @@ LOG_HEIGHTS = np.linspace(np.log(0.08), np.log(8), 130)
 FINE, FINE_STEP = np.linspace(LOG_HEIGHTS[0], LOG_HEIGHTS[-1], 520, retstep=True)
 STATION_SPACING = 5  # frames
 BASELINES = (3, 7)  # frames. A gap in a crowd lasts for the shorter, and far ground needs the longer
+LEAST_ADVANCE = 0.02  # in a frame, for corners to show their full parallax
 OPEN = 0.8  # the share of the lower half of the picture that is clear where there is no crowd
 PATCH_HALF_SIZE_PX = (9, 5)
 PATCHES = 130
@@ -41,20 +42,26 @@ class Votes:
     frame: np.ndarray  # (S,) half-way between the two that were compared
     likelihood: np.ndarray  # (S, H) of each height in FINE
     support: np.ndarray  # (S,) how many near corners carry the unit there
+    frames: int
 
 
 def vote_on_heights(frames: Frames, people: Detections, geometry: Geometry) -> Votes:
     """`geometry` is levelled."""
     stations = np.arange(min(BASELINES[-1], len(frames) - 1), len(frames), STATION_SPACING)
     ahead = headings(geometry, 0.5, 4.0)
-    crowded = [people.beside(BODY, frame, frames.size)[frames.size[1] // 2 :].mean() < OPEN for frame in stations]
+    crowded = [people.beside(BODY, int(at), frames.size)[frames.size[1] // 2 :].mean() < OPEN for at in stations]
     earlier = np.maximum(stations - np.where(crowded, *BASELINES), 0)
-    votes = [_vote(frames, people, geometry, pair, ahead[pair[0]]) for pair in zip(stations, earlier, strict=True)]
-    support = np.array([geometry.support[max(frame - BASELINES[-1], 0) : frame + 1].mean() for frame in stations])
+    votes = [
+        _vote(frames, people, geometry, pair, ahead[pair[0]])
+        for pair in zip(stations.tolist(), earlier.tolist(), strict=True)
+    ]
+    carried = geometry.support * (np.gradient(geometry.travelled) / LEAST_ADVANCE).clip(max=1) ** 2  # not by a pan
+    inner = np.arange(len(frames)).clip(2, len(frames) - 4)  # support is counted over the half second round a frame
+    support = minimum_filter1d(carried[inner], STATION_SPACING + 2)[stations - BASELINES[0]]
     votes = INDEPENDENT * CubicSpline(LOG_HEIGHTS, votes, axis=1)(FINE)
     likelihood = gaussian_filter1d(np.exp(votes - votes.max(1, keepdims=True)), UNDULATION / FINE_STEP, mode="nearest")
     likelihood = np.maximum(likelihood / likelihood.max(1, keepdims=True), np.exp(-MOST_SAY))
-    return Votes(stations - BASELINES[0], likelihood, support)
+    return Votes(stations - BASELINES[0], likelihood, support, len(frames))
 
 
 def _vote(

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from footfall.pipeline.steps.camera.cameras import Geometry
+from footfall.pipeline.steps.camera.cameras import Cameras, Geometry
 from footfall.pipeline.steps.detection import Detections
 from footfall.pipeline.video.frames import Frames
 
@@ -24,6 +24,7 @@ TILTING_WIDTH = 1.5  # a path must spread this many seconds of walking sideways 
 class Levelled:
     geometry: Geometry  # with z up, and the smooth part of the path at z = 0
     slope_deg: float
+    grade_deg: np.ndarray  # (T,) how steeply the path climbs or falls about each frame
 
 
 def level(frames: Frames, people: Detections, geometry: Geometry) -> Levelled:
@@ -31,6 +32,7 @@ def level(frames: Frames, people: Detections, geometry: Geometry) -> Levelled:
     gravity_up, sure = _find_up(frames, people, geometry)
     geometry = _turned(geometry, Rotation.align_vectors(UP, gravity_up)[0])
 
+    grade_deg = np.degrees(np.arcsin(np.abs(headings(geometry)[:, 2])))
     spread = geometry.centre - geometry.centre.mean(0)
     across = np.linalg.svd(spread[:, :2], full_matrices=False)[2][1]
     stiffness = len(spread) * (TILTING_WIDTH**2 * np.outer(across, across) + 1e-3 * np.eye(2))
@@ -47,7 +49,7 @@ def level(frames: Frames, people: Detections, geometry: Geometry) -> Levelled:
         centre=geometry.centre - profile(along)[:, None] * UP,
     )
     overall = np.arctan(np.linalg.norm(incline)) if sure else 0.0
-    return Levelled(flat, float(np.degrees(overall + np.abs(pitch).max())))
+    return Levelled(flat, float(np.degrees(overall + np.abs(pitch).max())), grade_deg)
 
 
 def follow_camber(geometry: Geometry, height: np.ndarray) -> Geometry:
@@ -68,7 +70,7 @@ def follow_camber(geometry: Geometry, height: np.ndarray) -> Geometry:
     return replace(geometry, rotation=Rotation.from_rotvec(-fit[0] * heading).as_matrix() @ geometry.rotation)
 
 
-def headings(geometry: Geometry, behind: float = 1.0, ahead: float = 1.0) -> np.ndarray:
+def headings(geometry: Cameras, behind: float = 1.0, ahead: float = 1.0) -> np.ndarray:
     """(T, 3) unit vectors from the place a distance behind each camera on its path to the place a distance ahead."""
     along = geometry.travelled
     chord = [np.interp(along + ahead, along, x) - np.interp(along - behind, along, x) for x in geometry.centre.T]

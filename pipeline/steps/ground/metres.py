@@ -10,6 +10,7 @@ from footfall.pipeline.steps.camera.cameras import Cameras
 from footfall.pipeline.steps.detection import Detections
 from footfall.pipeline.steps.ground.figures import Figures, measure_figures
 from footfall.pipeline.steps.ground.link import Links
+from footfall.pipeline.steps.ground.shot import Shot
 
 STATURE_SPREAD = 0.055  # of adults of both sexes, as a share
 USUAL_HEIGHT_SPREAD = 0.2  # as a share: cameras are carried anywhere from the hip to above the head
@@ -26,7 +27,7 @@ LOG_HEIGHTS_M = np.arange(np.log(0.1), np.log(80), 0.004)
 @dataclass(frozen=True)
 class Metres:
     camera_height_m: float
-    source: str  # "given", "stature" or "prior"
+    source: str  # "given", "stature", "shot", "steps", "poses" or "prior"
     spread: float  # one standard deviation, as a share
     people: int
 
@@ -45,12 +46,13 @@ class HeightBelief:
         return Metres(self.given_m or float(np.exp(best)), self.source, float(spread), self.people)
 
 
-def believe_height(people: Detections, links: Links, cameras: Cameras, scale: Scale) -> HeightBelief:
+def believe_height(people: Detections, links: Links, cameras: Cameras, scale: Scale, shot: Shot) -> HeightBelief:
     """`cameras` are level. Each person votes once, however long they are in view."""
     if scale.camera_height_m:
         given = abs(LOG_HEIGHTS_M - np.log(scale.camera_height_m))
         return HeightBelief(1.0 * (given == given.min()), "given", 0, scale.camera_height_m)
-    prior = heavy_tailed((LOG_HEIGHTS_M - np.log(scale.usual_camera_height_m)) / USUAL_HEIGHT_SPREAD)
+    usual_m, spread = shot.shot_height_m or scale.usual_camera_height_m, shot.shot_height_spread or USUAL_HEIGHT_SPREAD
+    prior = heavy_tailed((LOG_HEIGHTS_M - np.log(usual_m)) / spread, 10 if shot.shot_height_m else 3)
     figures = measure_figures(people, cameras)
     sure = (people.score > 0.9) & ~people.rider & (figures.cut_side == 0)
     whole = sure & figures.whole & (figures.foot_dip > LEAST_FOOT_DIP) & (figures.span > 0)
@@ -64,16 +66,16 @@ def believe_height(people: Detections, links: Links, cameras: Cameras, scale: Sc
         elif (own & bust).sum() >= LEAST_SIGHTINGS:
             by_width.append(_bust_vote(figures, np.flatnonzero(own & bust), scale))
     if not by_stature and not by_width:
-        return HeightBelief(prior, "prior", 0)
+        return HeightBelief(prior, "shot" if shot.shot_height_m else "prior", 0)
     rise_m = np.median([abs(scale.stature_m - np.exp(vote)) for vote, _ in by_width] or [0])
     votes = _count(by_stature, ODD_WHOLE, LEVEL_SPREAD / np.percentile([*figures.foot_dip[whole]] or [1], 90))
     votes *= _count(by_width, ODD_PART, SHARED_WIDTH_SPREAD * rise_m / abs(scale.stature_m - rise_m) + SHARED_SPREAD)
     return HeightBelief(_blurred(prior * votes, SHARED_SPREAD), "stature", len(by_stature) + len(by_width))
 
 
-def heavy_tailed(deviations: np.ndarray) -> np.ndarray:
-    """Student's density with three degrees of freedom, less its constant."""
-    return (1 + deviations**2 / 3) ** -2
+def heavy_tailed(deviations: np.ndarray, freedom: int = 3) -> np.ndarray:
+    """Student's density, less its constant."""
+    return (1 + deviations**2 / freedom) ** (-(freedom + 1) / 2)
 
 
 def _whole_vote(figures: Figures, rows: np.ndarray, scale: Scale) -> tuple[float, float]:

@@ -36,7 +36,7 @@ class PatchMotion:
 
 
 def measure_motion(frames: Frames, ground: Ground, frame: int, pixels: np.ndarray) -> PatchMotion:
-    pair = frame, frame - BASELINE if frame >= BASELINE else min(frame + BASELINE, len(frames) - 1)
+    pair = frame, max(frame - BASELINE, 0)
     images, centre = (detail(frames.grey[pair[0]]), detail(frames.grey[pair[1]])), ground.centre[frame]
     drop = DROPS[:, None, None, None] * centre[2]
     *level, far = np.nan_to_num(
@@ -53,4 +53,7 @@ def find_unlike_ground(frames: Frames, ground: Ground, frame: int, walkable: np.
     excess = np.zeros(sampled.shape)
     excess[sampled] = motion.as_ground - LEAST_FIT * motion.freely
     unlike = gaussian_filter(excess, NEIGHBOURS, mode="constant") < 0
-    return walkable & np.pad(unlike, (0, 1), "edge").repeat(GRID_PX, 0).repeat(GRID_PX, 1)[tuple(map(slice, walkable.shape))]
+    return (
+        walkable
+        & np.pad(unlike, (0, 1), "edge").repeat(GRID_PX, 0).repeat(GRID_PX, 1)[tuple(map(slice, walkable.shape))]
+    )

@@ -12,7 +12,7 @@ from scipy.linalg import toeplitz
 from scipy.ndimage import gaussian_filter1d
 from scipy.special import softmax
 
-from footfall.pipeline.steps.ground.footsteps import STEP_SPREAD, USUAL_STEP_M
+from footfall.pipeline.steps.ground.footsteps import STEP_SPREAD, USUAL_STEP_M, Steps
 from footfall.pipeline.steps.ground.height import FINE, Votes
 from footfall.pipeline.steps.ground.metres import LOG_HEIGHTS_M, HeightBelief, heavy_tailed
 
@@ -40,21 +40,21 @@ class Scaling:
     spread: float  # of the distance walked, as a share
 
 
-def follow_height(votes: Votes, frames: int) -> Heights:
+def follow_height(votes: Votes) -> Heights:
     """By the ground alone."""
     _, mean, variance = _follow(votes, votes.likelihood[:, None])
-    return _heights(votes, mean[:, 0], variance[:, 0], frames)
+    return _heights(votes, mean[:, 0], variance[:, 0])
 
 
-def find_scaling(votes: Votes, usual_step: np.ndarray, belief: HeightBelief, focal_spread: float) -> Scaling:
-    """usual_step: (T,) as in `Footsteps`."""
-    step = np.log(usual_step[votes.frame.round().astype(int)])
-    if np.isnan(step).all():
-        heights, metres = follow_height(votes, len(usual_step)), belief.metres
+def find_scaling(votes: Votes, steps: Steps | None, belief: HeightBelief, focal_spread: float) -> Scaling:
+    if not steps:
+        heights, metres = follow_height(votes), belief.metres
         doubts = metres.spread, np.median(heights.spread), GROUND_SPREAD, focal_spread
         return Scaling(heights, metres.camera_height_m, 1.0, float(np.linalg.norm(doubts)))
 
-    keeps_step = np.nan_to_num(heavy_tailed((FINE - RATIOS[:, None] - step[:, None, None]) / STEP_WANDER), nan=1.0)
+    at = votes.frame.round().astype(int)[:, None, None]
+    shorter = FINE - RATIOS[:, None] - np.log(steps.length[at])
+    keeps_step = heavy_tailed(np.where(steps.clear[at], shorter, shorter.clip(max=0)) / STEP_WANDER)
     evidence, mean, variance = _follow(votes, votes.likelihood[:, None] * keeps_step)
     # (R, M): by ratio, and by the camera's height in metres.
     short_by = np.log(USUAL_STEP_M) - (LOG_HEIGHTS_M - RATIOS[:, None])
@@ -71,7 +71,7 @@ def find_scaling(votes: Votes, usual_step: np.ndarray, belief: HeightBelief, foc
     near /= near.sum()
     height = mean @ near.sum(1)
     # How the height changes along the path is one doubt, and its level is another.
-    heights = _heights(votes, height, variance @ weight, len(usual_step))
+    heights = _heights(votes, height, variance @ weight)
     scatter = (joint * (unit - (near * unit).sum()) ** 2).sum()
     spread = np.sqrt(scatter + np.median(heights.spread) ** 2 + GROUND_SPREAD**2 + lens_share * STEP_SPREAD**2)
     refocus = np.exp(lens_share * (near * short_by).sum())
@@ -84,8 +84,8 @@ def _agreement(votes: Votes, height: np.ndarray) -> float:
     return float(np.mean(there > 3 * votes.likelihood.mean(1)))
 
 
-def _heights(votes: Votes, mean: np.ndarray, variance: np.ndarray, frames: int) -> Heights:
-    smooth, frame = gaussian_filter1d(mean, 1, mode="nearest"), np.arange(frames)
+def _heights(votes: Votes, mean: np.ndarray, variance: np.ndarray) -> Heights:
+    smooth, frame = gaussian_filter1d(mean, 1, mode="nearest"), np.arange(votes.frames)
     return Heights(np.exp(np.interp(frame, votes.frame, smooth)), np.interp(frame, votes.frame, np.sqrt(variance)))
 
 

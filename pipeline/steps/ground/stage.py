@@ -9,12 +9,13 @@ from footfall.pipeline.settings import Scale
 from footfall.pipeline.steps.camera.cameras import Cameras, Geometry, Landmarks
 from footfall.pipeline.steps.detection import Detections
 from footfall.pipeline.steps.given.metres import metres_of_poses
-from footfall.pipeline.steps.ground.footsteps import find_footsteps
+from footfall.pipeline.steps.ground.footsteps import measure_steps
 from footfall.pipeline.steps.ground.height import vote_on_heights
 from footfall.pipeline.steps.ground.level import follow_camber, level
 from footfall.pipeline.steps.ground.link import Links
 from footfall.pipeline.steps.ground.metres import Metres, believe_height
 from footfall.pipeline.steps.ground.scale import find_scaling, follow_height
+from footfall.pipeline.steps.ground.shot import Shot
 from footfall.pipeline.steps.ground.ticks import from_first_tick
 from footfall.pipeline.steps.results import Measurements
 from footfall.pipeline.video.frames import Frames
@@ -23,6 +24,7 @@ from footfall.schemas import FRAME_RATE_HZ
 # The doubt about the horizon. No pavement is perfectly flat, and a tilt is what would explain a doubt about the height.
 LEAST_LEVEL_SPREAD_DEG = 0.1
 TILT_PER_HEIGHT = 0.15
+SLOWEST_WALK_M_S = 0.5
 MOMENT_FRAMES = 31  # where the unit leaps, it is unsure for a moment which side of the leap a frame is on
 
 
@@ -31,6 +33,9 @@ class Ground(Cameras):
     """The cameras in the episode's world: metres, z up, and the ground at z = 0."""
 
     first_tick_s: float = 0.0
+    # For each frame, where corners gave the geometry.
+    height_spread: np.ndarray | None = None
+    grade_deg: np.ndarray | None = None
 
     def on_ground(self, frame: np.ndarray | int, pixels: np.ndarray) -> np.ndarray:
         """The (..., 3) points of the ground that pixels would show; NaN above the horizon."""
@@ -38,14 +43,16 @@ class Ground(Cameras):
         return centre - rays * centre[..., 2:] / np.where(rays[..., 2:] < -1e-4, rays[..., 2:], np.nan)
 
 
-def find_ground(frames: Frames, people: Detections, links: Links, geometry: Geometry, scale: Scale) -> Ground:
+def find_ground(
+    frames: Frames, people: Detections, links: Links, geometry: Geometry, scale: Scale, shot: Shot
+) -> Ground:
     levelled = level(frames, people, geometry)
-    rough = follow_height(vote_on_heights(frames, people, levelled.geometry), len(frames))
-    cameras = follow_camber(levelled.geometry, rough.height)
-    belief, footsteps = believe_height(people, links, cameras, scale), find_footsteps(cameras)
-    scaling = find_scaling(vote_on_heights(frames, people, cameras), footsteps.usual_step, belief, cameras.focal_spread)
+    rough = follow_height(vote_on_heights(frames, people, levelled.geometry))
+    cameras = shot.through_lens(follow_camber(levelled.geometry, rough.height), frames.window.scale_y)
+    belief, gait = believe_height(people, links, cameras, scale, shot), measure_steps(cameras)
+    scaling = find_scaling(vote_on_heights(frames, people, cameras), gait, belief, cameras.focal_spread)
     cameras, heights = cameras.refocused(scaling.refocus), scaling.heights
-    by_steps = belief.source == "prior" and np.isfinite(footsteps.usual_step).any()
+    by_steps = belief.source == "prior" and gait is not None
     height_m = belief.given_m or scaling.camera_height_m
     metres = Metres(height_m, "steps" if by_steps else belief.source, scaling.spread, belief.people)
 
@@ -56,6 +63,9 @@ def find_ground(frames: Frames, people: Detections, links: Links, geometry: Geom
         metres_per_unit = np.full(len(frames), geometry.unit_m)
     steps = np.diff(cameras.centre[:, :2], axis=0, prepend=cameras.centre[:1, :2]) * metres_per_unit[:, None]
     centre = np.column_stack([steps.cumsum(0), metres.camera_height_m + cameras.centre[:, 2] * metres_per_unit])
+    # Where the walker stands still, no distance hangs on the unit.
+    walking = (np.gradient(cameras.travelled) * metres_per_unit * FRAME_RATE_HZ / SLOWEST_WALK_M_S).clip(max=1)
+    height_spread = median_filter(heights.spread * walking, MOMENT_FRAMES)
     seen_from = cameras.landmarks.frame
     return Ground(
         cameras.time_s,
@@ -63,19 +73,23 @@ def find_ground(frames: Frames, people: Detections, links: Links, geometry: Geom
         *from_first_tick(frames.first_tick_s, cameras.time_s, cameras.rotation, centre),
         Landmarks(seen_from, cameras.landmarks.point * metres_per_unit[seen_from, None]),
         frames.first_tick_s,
+        height_spread,
+        levelled.grade_deg,
         measurements={
             "camera_height_m": metres.camera_height_m,
             "scale_source": metres.source,
             "scale_spread": metres.spread,
             "focal_px": cameras.lens.focal_px * frames.window.scale_y,
+            "focal_spread": cameras.focal_spread,
             "field_of_view_deg": cameras.lens.field_of_view_deg,
             "scale_people": metres.people,
-            "height_spread": median_filter(heights.spread, MOMENT_FRAMES).max(),
+            "height_spread": height_spread.max(),
             "level_spread_deg": np.hypot(
                 LEAST_LEVEL_SPREAD_DEG, np.degrees(TILT_PER_HEIGHT * np.median(heights.spread))
             ),
             "scale_drift": heights.height.max() / heights.height.min(),
             "slope_deg": levelled.slope_deg,
+            **vars(shot),
             **measure_walk(cameras.time_s, centre),
         },
     )

@@ -43,7 +43,9 @@ def find_contacts(
 
     def fit(surface: Surface, earlier: int) -> np.ndarray:
         pair = images[frame], images[earlier]
-        return pooled(np.nan_to_num(correlate(ground, (frame, earlier), pair, above, PATCH_HALF_SIZE_PX, surface)).max(0))
+        return pooled(
+            np.nan_to_num(correlate(ground, (frame, earlier), pair, above, PATCH_HALF_SIZE_PX, surface)).max(0)
+        )
 
     recent = frame - FLOW_FRAMES
     step_ago = min(int(np.searchsorted(ground.travelled, ground.travelled[frame] - BASELINE_M)), recent)

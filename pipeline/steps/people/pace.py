@@ -12,6 +12,7 @@ from scipy.stats import theilslopes
 
 from footfall.pipeline.steps.detection import Detections
 from footfall.pipeline.steps.ground.figures import measure_figures
+from footfall.pipeline.steps.ground.footsteps import USUAL_CADENCE_HZ
 from footfall.pipeline.steps.ground.link import Links
 from footfall.pipeline.steps.ground.stage import Ground
 from footfall.pipeline.steps.people.place import Sightings
@@ -19,7 +20,7 @@ from footfall.pipeline.steps.results import Result
 from footfall.pipeline.video.frames import Frames
 
 USUAL_PACE_M_S, PACE_SPREAD = 1.2, 0.13  # of a crowd; spreads are shares
-USUAL_CADENCE_HZ, CADENCE_SPREAD = 1.75, 0.1  # steps a second
+CADENCE_SPREAD = 0.1
 RATES_HZ = np.geomspace(0.15, 4.8, 120)
 FARTHEST_M, LEAST_WATCHED_S = 15.0, 1.5
 LEAST_WALKED = 0.15  # of the range: somebody who stands seems to move less than this
