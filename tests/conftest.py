@@ -81,7 +81,7 @@ def has(hardware):
 
     from footfall.perception.precision import has_fast_int8
 
-    return {"gpu": torch.cuda.is_available, "vnni": lambda: has_fast_int8(torch.device("cpu"))}[hardware]()
+    return {"gpu": torch.cuda.is_available, "avx2": lambda: has_fast_int8(torch.device("cpu"))}[hardware]()
 
 
 def pytest_collection_modifyitems(config, items):

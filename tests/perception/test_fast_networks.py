@@ -34,7 +34,7 @@ def test_the_lean_encoder_gives_sam_2s_embeddings(runtime, pictures, shape):
     torch.testing.assert_close(Hiera(model)(pixels), model.get_image_embeddings(pixels), atol=1e-3, rtol=0)
 
 
-@pytest.mark.needs("vnni")
+@pytest.mark.needs("avx2")
 def test_integers_find_the_people_that_floats_find(runtime, pictures, monkeypatch):
     found = detr.Detr(runtime).detect(pictures)
     monkeypatch.setattr(detr, "has_fast_int8", lambda device: False)

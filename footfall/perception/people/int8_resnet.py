@@ -1,4 +1,4 @@
-"""DETR's ResNet in 8-bit integers, which a CPU with VNNI runs twice as fast as bfloat16.
+"""DETR's ResNet in 8-bit integers, which an x86 CPU runs twice as fast as its fastest floats.
 
 The graph is built from the loaded weights in a fraction of a second, so no second copy of the model is stored.
 """
