@@ -117,7 +117,7 @@ class Scale(Config):
     stature_m: Annotated[float, Within(1.4, 2)] = 1.70
     """The median height of the people in the videos."""
     usual_camera_height_m: Height = 1.5
-    """The camera's height when nobody is seen whole."""
+    """The camera's height when nothing in the video tells it."""
 
 
 @dataclass(frozen=True)
@@ -129,7 +129,7 @@ class Segmentation(Config):
 @dataclass(frozen=True)
 class Lifting(Config):
     map_range_m: Annotated[float, Within(2, 30)] = 8.0
-    """Ground farther from the camera than this is not mapped."""
+    """Ground farther from the camera than this is not mapped, unless it sees none nearer."""
 
 
 @dataclass(frozen=True)

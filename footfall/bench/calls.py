@@ -38,7 +38,7 @@ def ingest(
 
     what: accuracy, speed, all for both, or scale, which runs the driver and Ray with stages that only wait.
     data: The folder of public videos and labels; by default FOOTFALL_TEST_DATA. Without it, rendered walks are used.
-    seeds: For accuracy: the streets to render.
+    seeds: For accuracy: the streets to render, each with few people and with three crowds.
     copies: For speed: how many clips one command is given.
     clips: For scale.
     workers: For scale.

@@ -48,12 +48,12 @@ def test_people_stand_where_the_labels_put_them(dataset, test_data):
 
 
 @pytest.mark.slow
-def test_a_blind_stretch_does_not_take_the_rest_of_its_clip_along(footfall, test_data, tmp_path):
+def test_a_wall_of_people_gives_an_episode_on_seen_ground(footfall, test_data, tmp_path):
     footfall("ingest", test_data / "walks/crowded_sidewalk.mp4", "--out", tmp_path)
-    first, *_, last = sorted(open_dataset(tmp_path).clips.values(), key=lambda clip: clip.start_s)
+    episodes = list(open_dataset(tmp_path).values())
 
-    assert (first.start_s, last.end_s) == (0, 28.8)
-    assert all(clip.measurements["corners"] >= 15 and clip.measurements["path_m"] > 4 for clip in (first, last))
+    assert sum(episode.frames for episode in episodes) > 200
+    assert all(score_consistency(episode)["walker_on_free"] > 0.8 for episode in episodes)
 
 
 @pytest.mark.slow

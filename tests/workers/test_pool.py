@@ -7,12 +7,16 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+import numpy as np
 import pytest
 import ray
 from rich.console import Console
 
 from footfall.bench.ingest.scale import Waiting, measure_scale, waiting_job
 from footfall.errors import SetupError
+from footfall.pipeline.clips import Edits
+from footfall.pipeline.gates.thresholds import Gates
+from footfall.pipeline.gates.verdicts import ROUNDS, judge
 from footfall.schemas import open_dataset, verify
 from footfall.workers.ingest import ingest
 from footfall.workers.job import Placement
@@ -47,6 +51,21 @@ class Blinded(Waiting):
 
     def find_sound_spans(self, video, clip):
         return [range(87), range(103, 200)] if clip.start_s == 0 else []
+
+
+class Unsure(Waiting):
+    """A cut at 60 s. Only the clip at 20 s has people enough to measure its metres by."""
+
+    def scan(self, video, section):
+        return Edits(np.array(section) == 600, np.zeros(len(section), bool))
+
+    def process(self, video, clip, *rest):
+        passing = {gate.measurement: getattr(Gates(), gate.threshold) for gates in ROUNDS for gate in gates}
+        sure = clip.start_s == 20 or clip.measurements["shot_height_m"]
+        own = {"camera_height_m": 1.2, "focal_px": 500, "focal_spread": 0.01, "scale_spread": 0.04 if sure else 0.2}
+        episode = super().process(video, clip, *rest)[1] if sure else None
+        measurements = clip.measurements | passing | own | {"last_stage": "shards"}
+        return judge(replace(clip, measurements=measurements), Gates(), bool(sure)), episode
 
 
 class Poisoned(Waiting):
@@ -106,6 +125,21 @@ def test_the_sound_parts_of_a_blinded_clip_are_kept_in_the_same_run(tmp_path):
     clips = sorted((clip.start_s, clip.end_s, *clip.reasons) for clip in open_dataset(job.dataset).clips.values())
     assert clips == [(0, 8.7), (10.3, 20), (20, 40, "unsound_geometry")]
     assert not verify(job.dataset)
+
+
+def test_an_unsure_clip_borrows_from_earlier_and_later_clips_of_its_own_shot(tmp_path):
+    job = replace(waiting_job(tmp_path, 1, 4, 0, Placement(workers=2)), processor=partial(Unsure, 0))
+
+    ingest(job, QUIET)
+
+    clips = sorted(open_dataset(job.dataset).clips.values(), key=lambda clip: clip.start_s)
+    assert [clip.reasons for clip in clips] == [(), (), (), ("scale_unsure",)]
+    assert [clip.measurements["shot_height_m"] for clip in clips] == [
+        pytest.approx(1.2),
+        None,
+        pytest.approx(1.2),
+        None,
+    ]
 
 
 def test_many_clips_are_neither_lost_nor_left_in_a_heap_of_shards(tmp_path):

@@ -103,7 +103,7 @@ class Adjustment:
         error, slope = self.reproject(bundle)
         weight = self.weight(error, LAST_OUTLIER_PX)
         factors, gradient, depth_damping = self.normal_equations(bundle, error, slope, weight, 1e-9, free_lens=True)
-        response = scipy.linalg.cho_solve(factors, np.arange(len(gradient)) == len(gradient) - LENS)
+        response = scipy.linalg.cho_solve(factors, np.eye(1, len(gradient), len(gradient) - LENS)[0])
         moved = self._moved_by(response, slope)
         moved += slope[..., -1] * self._depth_step(moved, slope, weight, depth_damping)[self.corner, None]
         pull = weight * np.einsum("nk,nk->n", error, moved)

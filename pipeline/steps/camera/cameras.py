@@ -59,7 +59,7 @@ class Geometry(Cameras):
     def refocused(self, factor: float) -> Geometry:
         """As a lens so many times longer would have seen it, which is all one to a level camera that hardly turns."""
         ahead = self.rotation[:, :, 2].mean(0) * [1, 1, 0]
-        longer = np.eye(3) + (factor - 1) * np.outer(ahead, ahead) / (ahead @ ahead)
+        longer = np.eye(3) + (factor - 1) * np.outer(ahead, ahead) / (ahead @ ahead + 1e-12)
         forward, right, down = np.moveaxis(_orthonormal(longer @ self.rotation[:, :, [2, 0, 1]]), 2, 0)
         return replace(
             self,
