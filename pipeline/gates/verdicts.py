@@ -83,11 +83,12 @@ ROUNDS = (
     ),
     (Gate("ground_not_seen", "min_ground_seen", dense=True),),
     (Gate("unsound_geometry", "max_height_spread"),),
+    (Gate("ground_not_flat", "max_slope_deg"),),  # stairs make nonsense of the metres
     (Gate("scale_disagrees", "max_scale_disagreement", lambda found: bool(found.get("scale_people")), dense=True),),
     (Gate("camera_too_low", "min_camera_height_m"), Gate("camera_too_high", "max_camera_height_m")),
     (Gate("slow_motion", "min_playback_speed", recent=True), Gate("sped_up", "max_playback_speed", recent=True)),
     (Gate("too_fast", "max_top_speed_m_s"), Gate("camera_does_not_travel", "min_travel_m")),
-    (Gate("ground_not_flat", "max_slope_deg"), Gate("ground_not_flat", "max_unevenness_m")),
+    (Gate("ground_not_flat", "max_unevenness_m"),),
     (Gate("ground_not_seen", "max_false_ground", dense=False, recent=True),),
     (Gate("ground_not_seen", "min_walker_mapped"), Gate("map_blocks_walker", "max_walker_blocked")),
     (Gate("nobody_near", "min_people_near"),),
