@@ -117,6 +117,8 @@ class Gates(Config):
     """The share of the walker's path that the map calls blocked."""
     max_false_ground: Threshold = 0.5
     """The share of what was taken for ground that did not move as ground does."""
+    min_ground_width_m: Threshold = 0.5
+    """The ground that showed, in square metres for each metre walked. People's trails alone make no map."""
     min_walker_mapped: Threshold = 0.25
     """The share of the walker's path that the map has seen."""
     added_gates: AddedGates = field(default=(), metadata={"hidden": True})

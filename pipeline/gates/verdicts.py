@@ -89,7 +89,10 @@ ROUNDS = (
     (Gate("slow_motion", "min_playback_speed", recent=True), Gate("sped_up", "max_playback_speed", recent=True)),
     (Gate("too_fast", "max_top_speed_m_s"), Gate("camera_does_not_travel", "min_travel_m")),
     (Gate("ground_not_flat", "max_unevenness_m"),),
-    (Gate("ground_not_seen", "max_false_ground", dense=False, recent=True),),
+    (
+        Gate("ground_not_seen", "max_false_ground", dense=False, recent=True),
+        Gate("ground_not_seen", "min_ground_width_m", dense=False, recent=True),
+    ),
     (Gate("ground_not_seen", "min_walker_mapped"), Gate("map_blocks_walker", "max_walker_blocked")),
     (Gate("nobody_near", "min_people_near"),),
     (Gate("scale_unsure", "max_scale_spread"),),

@@ -91,7 +91,12 @@ def lift_masks(
         rows.append((np.full(told.sum(), frame, np.int32), view.cell[told], value))
     seen = Evidence(*map(np.concatenate, zip(*rows, strict=True)))
     evidence = _with_trails(seen, *find_trails(people, links, sightings, ground, settings.map_range_m))
-    return replace(evidence, measurements={"false_ground": np.mean(false_shares or [0.0])})
+    shown_m2 = len(np.unique(seen.cell[seen.score > 0].view(np.int32))) * CELL_M**2
+    measured = {
+        "false_ground": np.mean(false_shares or [0.0]),
+        "ground_width_m": shown_m2 / max(ground.travelled[-1], 1),
+    }
+    return replace(evidence, measurements=measured)
 
 
 def _with_trails(seen: Evidence, frame: np.ndarray, cell: np.ndarray) -> Evidence:

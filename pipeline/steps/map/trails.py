@@ -4,6 +4,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from footfall.pipeline.steps.detection import Detections
+from footfall.pipeline.steps.ground.figures import measure_figures
 from footfall.pipeline.steps.ground.link import Links
 from footfall.pipeline.steps.ground.stage import Ground
 from footfall.pipeline.steps.people.place import Sightings
@@ -22,6 +23,8 @@ def find_trails(
 ) -> tuple[np.ndarray, np.ndarray]:
     """(N,) frames and the (N, 2) cells that somebody crosses in them."""
     near = np.linalg.norm(sightings.xy - ground.centre[people.frame, :2], axis=1) < range_m
+    figures = measure_figures(people, ground)
+    near &= figures.feet_show | figures.feet_cut  # the box of somebody who is half hidden says little of their range
     usable = near & (links.tracklet >= 0) & (people.score > SURE_SCORE) & (people.rider == 0)
     frames, places = [np.empty(0, int)], [np.empty((0, 2))]
     for tracklet in np.unique(links.tracklet[usable]):
