@@ -15,14 +15,15 @@ PACE_CHANGE = 0.05  # of speed, in a second. Its tails are heavy, because people
 
 
 class Gait:
-    def __init__(self, time_s: np.ndarray) -> None:
+    def __init__(self, time_s: np.ndarray, across: float = ACROSS) -> None:
         self.second = min(round(1 / np.diff(time_s).mean()), (len(time_s) - 1) // 2)
         self.velocity = _rate(time_s, self.second)
         # Windows of a second overlap many times, and together they must count once.
         self.change = _rate(time_s[self.second :], self.second) / np.sqrt(self.second)
-        self.shake = _rate((time_s[1:] + time_s[:-1]) / 2, 1) @ _rate(time_s, 1) / SHAKE
+        shake = _rate((time_s[1:] + time_s[:-1]) / 2, 1) @ _rate(time_s, 1) / SHAKE
         swerve = self.change @ self.velocity / SWERVE
-        self.smoothness = ACROSS**2 * (self.shake.T @ self.shake + swerve.T @ swerve)
+        self.smoothness = across**2 * (shake.T @ shake + swerve.T @ swerve)
+        self.shake = np.sqrt(1 - across**2) * shake  # the rest of it, along the path
 
     def cost(self, centre: np.ndarray) -> float:
         pace = self.change @ np.linalg.norm(self.velocity @ centre, axis=1) / PACE_CHANGE

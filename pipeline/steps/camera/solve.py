@@ -7,6 +7,7 @@ from scipy.spatial.transform import Rotation
 
 from footfall.pipeline.steps.camera.bundle import LAST_OUTLIER_PX, Adjustment, Bundle
 from footfall.pipeline.steps.camera.features import Features
+from footfall.pipeline.steps.camera.gait import Gait
 from footfall.state.lens import Lens
 
 USUAL_FOCAL = 0.6  # in image diagonals: 80 degrees from corner to corner, as on a phone's main camera
@@ -19,7 +20,12 @@ def usual_lens(size: tuple[int, int]) -> Lens:
 
 
 def solve_bundle(
-    features: Features, time_s: np.ndarray, lens: Lens, focal_known: bool = False, guide: Features | None = None
+    features: Features,
+    time_s: np.ndarray,
+    lens: Lens,
+    focal_known: bool = False,
+    guide: Features | None = None,
+    gait: Gait | None = None,
 ) -> tuple[Bundle, Adjustment]:
     """The bundle, and the adjustment that holds the corners that agree with it.
 
@@ -33,7 +39,7 @@ def solve_bundle(
     pieces = guide.cut_into(round(FIRST_SPAN_S / np.diff(time_s).mean()))
     later = [(guide, (2.0,), True), (features, (0.7,), True)] if guided else [(features, (2.0, 0.7), True)]
     for sightings, outliers_px, free_lens in ((pieces, (3.0, 1.0), False), *later):
-        adjustment = Adjustment(sightings.lasting(3), time_s, lens, focal_known)
+        adjustment = Adjustment(sightings.lasting(3), time_s, lens, focal_known, gait)
         bundle = adjustment.fit_depths(bundle)
         for outlier_px in outliers_px:
             bundle = adjustment.solve(bundle, outlier_px, rounds=8, free_lens=free_lens)

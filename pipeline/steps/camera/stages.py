@@ -13,6 +13,7 @@ from footfall.pipeline.steps.camera.background import background_corners, mostly
 from footfall.pipeline.steps.camera.bundle import Adjustment, Bundle
 from footfall.pipeline.steps.camera.cameras import Geometry, Landmarks
 from footfall.pipeline.steps.camera.features import Features, follow_corners
+from footfall.pipeline.steps.camera.gait import Gait
 from footfall.pipeline.steps.camera.optics import find_stretch, measure_optics
 from footfall.pipeline.steps.camera.solve import solve_bundle, usual_lens
 from footfall.pipeline.steps.detection import Detections
@@ -43,7 +44,8 @@ def check_motion(frames: Decoded) -> Motion:
     moved = np.linalg.norm(features.pixel[after] - features.pixel[before], axis=1)
 
     even, time_s = features.of_even_frames(), frames.time_s[::2]
-    bundle, _ = solve_bundle(even, time_s, lens)
+    # People are not yet known, and a path that may swerve would follow them.
+    bundle, _ = solve_bundle(even, time_s, lens, gait=Gait(time_s, across=1))
     if not len(moved) or not len(bundle.inverse_depth):
         return Motion(measurements={"texture": 0, "stretch": 0})
     reach = pdist(bundle.centre).max() / np.ptp(time_s)
