@@ -18,7 +18,7 @@ from footfall.schemas import Clip
 from footfall.storage.dataset import Dataset, open_dataset
 from footfall.storage.summary import summarise
 
-GAPS_M = (4.0, 0.8, 0.05)  # at which people hide about 35%, 60% and 77% of the picture
+GAPS_M = (4.0, 0.8, 0.05)  # at which people hide about a third, two thirds and three quarters of the picture
 SHOWN = ("speed_m_s", "camera_height_m", "scale_spread", "blocked_m2")
 
 
