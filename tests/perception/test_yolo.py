@@ -113,7 +113,8 @@ def test_a_torso_needs_a_shoulder_and_a_hip_of_the_same_person():
 
 def test_an_empty_street_gives_empty_columns():
     found = read_people(torch.zeros(9, 116), torch.zeros(32, 8, 8), torch.zeros(9, 56), torch.tensor([0.0, 0, 9, 9]), 1)
-    assert [each.shape for each in vars(found).values()] == [(0, 4), (0,), (0,), (0, *MASK_SHAPE), (0,)]
+    columns = found.box, found.score, found.rider, found.mask, found.torso
+    assert [each.shape for each in columns] == [(0, 4), (0,), (0,), (0, *MASK_SHAPE), (0,)]
 
 
 def test_swapped_files_are_refused(files):
