@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,7 @@ ROLLOUT = "a film of a rollout"
 
 @contextmanager
 def filming(
-    path: Path, rate_hz: int, size: tuple[int, int], kind: str = "", title: str = "", **options: Any
+    path: Path, rate_hz: int | Fraction, size: tuple[int, int], kind: str = "", title: str = "", **options: Any
 ) -> Iterator[Callable[[np.ndarray], None]]:
     """A function that adds an RGB picture of this width and height. options: libx264's."""
     with path.open("wb") as file:

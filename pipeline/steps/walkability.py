@@ -69,13 +69,15 @@ def _prompts(frames: Frames, people: Detections, ground: Ground, footprints: np.
     beside = (path[:, None] + np.cross(UP, headings(ground)[frame::2])[:, None] * ASIDE_M[:, None]).reshape(-1, 3)
     chosen = np.empty((0, 2))
     for places, count, trodden in ((path, OWN_PROMPTS, True), (footprints, OTHERS_PROMPTS, True), (beside, 0, False)):
+        if (wanted := count or OWN_PROMPTS - len(chosen)) <= 0:
+            continue
         near = np.linalg.norm(places[:, :2] - ground.centre[frame, :2], axis=1) < PROMPT_RANGE_M
         pixels = ground.pixels(frame, places[near])
         pixels = pixels[ground.lens.shows(pixels, CLEARANCE_PX)]
         at = tuple(pixels.round().astype(int).T[::-1])
         motion = measure_motion(frames, ground, frame, pixels)
         pixels = pixels[in_gap[at] & motion.proven | clear[at] & (trodden and motion.fits(clear[at]))]
-        for _ in range((count or OWN_PROMPTS - len(chosen)) if len(pixels) else 0):
+        for _ in range(wanted if len(pixels) else 0):
             room = cdist(pixels, chosen).min(1) if len(chosen) else pixels[:, 1]
             if room.max() > LEAST_SPACING_PX:
                 chosen = np.vstack([chosen, pixels[room.argmax()]])

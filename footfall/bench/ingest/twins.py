@@ -1,5 +1,6 @@
 """Scores for real walks that have no labels: how much is kept, and whether two tellings of one walk agree."""
 
+from fractions import Fraction
 from pathlib import Path
 
 import av
@@ -9,6 +10,7 @@ from footfall.bench.ingest.command import Figures, run_ingest
 from footfall.pipeline.ledger import recorded_videos
 from footfall.schemas import FRAME_RATE_HZ, Episode
 from footfall.storage.dataset import Dataset, open_dataset
+from footfall.storage.films import filming
 
 LATER_S = 2.0
 LEAST_SHARED_S = 5.0
@@ -41,15 +43,14 @@ def measure_twins(dataset: Dataset, walks: Path, work: Path) -> Figures:
 
 
 def write_twin(video: Path, twin: Path, late_s: float, mirrored: bool) -> None:
-    with av.open(video) as source, av.open(twin, "w") as target:
+    with av.open(video) as source:
         given = source.streams.video[0]
-        stream = target.add_stream("libx264", given.average_rate, {"crf": "16", "preset": "veryfast"})
-        stream.width, stream.height = given.width, given.height
-        for frame in source.decode(given):
-            if (frame.time or 0) >= late_s - 1e-3:
-                picture = np.ascontiguousarray(frame.to_ndarray(format="rgb24")[:, :: -1 if mirrored else 1], np.uint8)
-                target.mux(stream.encode(av.VideoFrame.from_ndarray(picture, "rgb24")))
-        target.mux(stream.encode())
+        assert given.average_rate
+        rate_hz = Fraction(given.average_rate.numerator, given.average_rate.denominator)
+        with filming(twin, rate_hz, (given.width, given.height), crf=16) as add:
+            for frame in source.decode(given):
+                if (frame.time or 0) >= late_s - 1e-3:
+                    add(np.ascontiguousarray(frame.to_ndarray(format="rgb24")[:, :: -1 if mirrored else 1]))
 
 
 def compare(episode: Episode, twins: list[Episode], late_s: float) -> tuple[float, float]:

@@ -7,7 +7,7 @@ from scipy.ndimage import gaussian_filter1d
 
 from footfall.pipeline.settings import Scale
 from footfall.pipeline.steps.camera.cameras import Cameras
-from footfall.pipeline.steps.detection import Detections
+from footfall.pipeline.steps.detection import SURE, Detections
 from footfall.pipeline.steps.ground.figures import Figures, measure_figures
 from footfall.pipeline.steps.ground.link import Links
 from footfall.pipeline.steps.ground.shot import Shot
@@ -54,7 +54,7 @@ def believe_height(people: Detections, links: Links, cameras: Cameras, scale: Sc
     usual_m, spread = shot.shot_height_m or scale.usual_camera_height_m, shot.shot_height_spread or USUAL_HEIGHT_SPREAD
     prior = heavy_tailed((LOG_HEIGHTS_M - np.log(usual_m)) / spread, 10 if shot.shot_height_m else 3)
     figures = measure_figures(people, cameras)
-    sure = (people.score > 0.9) & ~people.rider & (figures.cut_side == 0)
+    sure = (people.score > SURE) & ~people.rider & (figures.cut_side == 0)
     whole = sure & figures.whole & (figures.foot_dip > LEAST_FOOT_DIP) & (figures.span > 0)
     bust = sure & figures.feet_cut & figures.head_shows
     by_stature, by_width = [], []

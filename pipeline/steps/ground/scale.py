@@ -52,7 +52,7 @@ def find_scaling(votes: Votes, steps: Steps | None, belief: HeightBelief, focal_
         doubts = metres.spread, np.median(heights.spread), GROUND_SPREAD, focal_spread
         return Scaling(heights, metres.camera_height_m, 1.0, float(np.linalg.norm(doubts)))
 
-    at = votes.frame.round().astype(int)[:, None, None]
+    at = votes.frame[:, None, None]
     shorter = FINE - RATIOS[:, None] - np.log(steps.length[at])
     keeps_step = heavy_tailed(np.where(steps.clear[at], shorter, shorter.clip(max=0)) / STEP_WANDER)
     evidence, mean, variance = _follow(votes, votes.likelihood[:, None] * keeps_step)

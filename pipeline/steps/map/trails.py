@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.spatial import KDTree
 
-from footfall.pipeline.steps.detection import Detections
+from footfall.pipeline.steps.detection import SURE, Detections
 from footfall.pipeline.steps.ground.figures import measure_figures
 from footfall.pipeline.steps.ground.link import Links
 from footfall.pipeline.steps.ground.stage import Ground
@@ -15,7 +15,6 @@ from footfall.state.track_filter import smooth_track
 HALF_WIDTH_M = 0.3
 LEAST_WALKED_M, LEAST_SIGHTINGS = 1.5, 5  # a dummy or a poster stays where it is
 LONGEST_STRIDE_M = 1.0  # from one sighting to the next
-SURE_SCORE = 0.9
 
 
 def find_trails(
@@ -25,7 +24,7 @@ def find_trails(
     near = np.linalg.norm(sightings.xy - ground.centre[people.frame, :2], axis=1) < range_m
     figures = measure_figures(people, ground)
     near &= figures.feet_show | figures.feet_cut  # the box of somebody who is half hidden says little of their range
-    usable = near & (links.tracklet >= 0) & (people.score > SURE_SCORE) & (people.rider == 0)
+    usable = near & (links.tracklet >= 0) & (people.score > SURE) & (people.rider == 0)
     frames, places = [np.empty(0, int)], [np.empty((0, 2))]
     for tracklet in np.unique(links.tracklet[usable]):
         if len(rows := np.flatnonzero(usable & (links.tracklet == tracklet))) < LEAST_SIGHTINGS:
