@@ -13,7 +13,7 @@ from footfall.pipeline.settings import Settings
 
 # Raise it when a stage's code changes its results by more than one kind of processor differs from another, so that no
 # cache or dataset mixes old with new.
-VERSION = 3
+VERSION = 4
 DA3_LIBRARIES = ("depth_anything_3", "addict", "einops", "omegaconf")
 
 

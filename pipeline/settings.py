@@ -92,8 +92,8 @@ class Decoding(Config):
 
 @dataclass(frozen=True)
 class Detection(Config):
-    detection_rate_hz: Rate = 5.0
-    """How often people are looked for. Tracks fill in the frames between."""
+    detection_rate_hz: Rate = 1.7
+    """How often the detector looks for people. Optical flow carries their boxes between, five times a second."""
 
 
 @dataclass(frozen=True)

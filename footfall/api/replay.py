@@ -94,7 +94,7 @@ def _detr() -> Any:
     from footfall.perception.people.detr import Detr
     from footfall.perception.runtime import Runtime
 
-    return Detr(Runtime())
+    return Detr(Runtime(integers=True))
 
 
 def _write(folder: Path, recording: Recording, navigator: Navigator, duration_s: float, video: bool) -> Counter[str]:

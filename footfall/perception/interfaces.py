@@ -23,6 +23,11 @@ class Found:
     torso: np.ndarray | None = None  # (N,) whether it shows
     things: np.ndarray | None = None  # (M, 4) boxes of vehicles, luggage and whatever else is no ground to walk on
 
+    @property
+    def columns(self) -> dict[str, np.ndarray]:
+        """Those that the detector gives for each person."""
+        return {name: each for name, each in vars(self).items() if name != "things" and each is not None}
+
 
 @dataclass(frozen=True)
 class Views:

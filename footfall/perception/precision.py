@@ -13,5 +13,4 @@ def has_fast_bfloat16(device: torch.device) -> bool:
 
 
 def has_fast_int8(device: torch.device) -> bool:
-    """Without VNNI, x86 sums two products of bytes in 16 bits. In DETR that overflows too seldom to move a box."""
     return device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx2"))

@@ -1,15 +1,18 @@
 """Where, and in what precision, a network runs."""
 
-from collections.abc import Callable, Sequence
+import re
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import torch
+from safetensors.torch import load_file
 from torch.nn.functional import interpolate
 
-from footfall.perception.precision import has_fast_bfloat16
-from footfall.perception.weights import Weights
+from footfall.perception.layers import Layers
+from footfall.perception.precision import has_fast_bfloat16, has_fast_int8
+from footfall.perception.weights import SAFETENSORS, Weights
 
 if TYPE_CHECKING:
     from transformers import PreTrainedModel
@@ -28,9 +31,11 @@ class Runtime:
     layer. On a GPU every batch is filled up to the same size, so that the same kernels always run.
     """
 
-    def __init__(self, threads: int = 1) -> None:
+    def __init__(self, threads: int = 1, integers: bool = False) -> None:
+        """integers: the networks have a form in 8 bits, with float32 between, for where that is the fastest."""
         self.device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
-        self.dtype = torch.bfloat16 if has_fast_bfloat16(self.device) else torch.float32
+        self.integers = integers and has_fast_int8(self.device)
+        self.dtype = torch.bfloat16 if has_fast_bfloat16(self.device) and not self.integers else torch.float32
         self.batch, threads = (GPU_BATCH, 1) if self.device.type == "cuda" else (1, threads)
         self._pool = ThreadPoolExecutor(threads, initializer=torch.set_num_threads, initargs=(1,))
 
@@ -42,6 +47,21 @@ class Runtime:
         logging.disable_progress_bar()
         model: torch.nn.Module = architecture.from_pretrained(weights.fetch(), use_safetensors=True)
         return model.eval().to(self.device)
+
+    def tensors(self, weights: Weights) -> dict[str, torch.Tensor]:
+        return load_file(weights.fetch() / SAFETENSORS, str(self.device))
+
+    def layers(self, tensors: Mapping[str, torch.Tensor], wanted: str, in_integers: str) -> Any:
+        """The tensors whose names start as the first pattern says. The second names the linear layers that bear it."""
+        kept = {name: each for name, each in tensors.items() if re.match(wanted, name)}
+        heavy = [name.removesuffix(".weight") for name in kept if re.fullmatch(in_integers + r"\.weight", name)]
+        compiled: dict[str, Any] = {}
+        if self.integers:
+            from footfall.perception.int8 import linear  # other devices need not load onnxruntime
+
+            compiled = {name: linear(kept.pop(f"{name}.weight"), kept.pop(f"{name}.bias")) for name in heavy}
+        # Copies, so that the file need not stay in memory.
+        return Layers({name: each.to(self.dtype, copy=True) for name, each in kept.items()} | compiled)
 
     def upload(self, images: Sequence[np.ndarray], shape: tuple[int, int] | None = None) -> torch.Tensor:
         """RGB images as (N, 3, H, W) float32 from 0 to 255, resized on the device if a height and width are given."""

@@ -1,6 +1,6 @@
 """Detecting people: first a glimpse, which is all that an empty street costs, then the whole clip."""
 
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from typing import Any
 
 import cv2
@@ -8,10 +8,13 @@ import numpy as np
 
 from footfall.perception import Found, PersonDetector
 from footfall.pipeline.settings import Detection
+from footfall.pipeline.steps.carrying import STEP, carry_boxes
 from footfall.pipeline.steps.results import Result
 from footfall.pipeline.video.frames import Frames, Window
+from footfall.schemas import FRAME_RATE_HZ
 
-GLIMPSE_RATE_HZ = 0.5
+GLIMPSE_RATE_HZ = FRAME_RATE_HZ / 18  # every third of the usual looks
+BOX_RATE_HZ = FRAME_RATE_HZ / STEP
 SURE = 0.9
 SMALLEST_GLIMPSED = 0.04  # of the picture's diagonal: somebody within about 25 m
 
@@ -27,7 +30,7 @@ BULK: Parts = ((0.05, 0, 0.95, 0.75),)  # of a car: seen at an angle, the foot o
 class Boxes(Result):
     """N detections of people, in order of frame."""
 
-    looked: np.ndarray  # the frames that the detector saw
+    looked: np.ndarray  # the frames that have boxes: those that the detector saw, and those that they were carried to
     frame: np.ndarray  # (N,)
     box: np.ndarray  # (N, 4) x1, y1, x2, y2
     score: np.ndarray  # (N,)
@@ -41,6 +44,11 @@ class Boxes(Result):
 @dataclass(frozen=True)
 class Glimpse(Boxes):
     """The people in a few frames: enough to tell that there are none."""
+
+    def found_in(self, frame: int) -> Found:
+        things = None if self.things is None else self.things[self.things[:, 0] == frame, 1:]
+        columns = Found(self.box, self.score, self.rider, self.mask, self.torso).columns
+        return Found(**{name: each[self.frame == frame] for name, each in columns.items()}, things=things)
 
 
 @dataclass(frozen=True)
@@ -92,26 +100,18 @@ def glimpse_people(frames: Frames, detector: PersonDetector) -> Glimpse:
 
 
 def detect_people(frames: Frames, glimpse: Glimpse, detector: PersonDetector, settings: Detection) -> Detections:
-    looked = frames.every(settings.detection_rate_hz)
-    unseen = np.setdiff1d(looked, glimpse.looked)
-    found = dict(zip(unseen, detector.detect([frames.rgb[frame] for frame in unseen]), strict=True))
-    for seen in np.intersect1d(looked, glimpse.looked):
-        things = None if glimpse.things is None else glimpse.things[glimpse.things[:, 0] == seen, 1:]
-        columns = {name: column[glimpse.frame == seen] for name, column in _columns(glimpse).items()}
-        found[seen] = Found(**columns, things=things)
+    wanted = np.union1d(frames.every(settings.detection_rate_hz), frames.every(BOX_RATE_HZ)[-1:])
+    unseen = np.setdiff1d(wanted, glimpse.looked)
+    looks = dict(zip(unseen.tolist(), detector.detect([frames.rgb[frame] for frame in unseen]), strict=True))
+    looks |= {frame: glimpse.found_in(frame) for frame in np.intersect1d(wanted, glimpse.looked).tolist()}
+    found = carry_boxes(frames.grey, looks)
     rows = _rows(found)
     colour = [colour_of(frames.rgb[frame], box) for frame, box in zip(rows["frame"], rows["box"], strict=True)]
-    return Detections(looked, **rows, colour=np.array(colour, np.float16), window=frames.window)
-
-
-def _columns(people: Found | Glimpse) -> dict[str, np.ndarray]:
-    """Those that the detector gives for each person."""
-    names = [each.name for each in fields(Found) if each.name != "things"]
-    return {name: column for name in names if (column := getattr(people, name)) is not None}
+    return Detections(np.array(sorted(found)), **rows, colour=np.array(colour, np.float16), window=frames.window)
 
 
 def _rows(found: dict[int, Found]) -> dict[str, Any]:
-    parts = [{"frame": np.full(len(each.box), frame)} | _columns(each) for frame, each in sorted(found.items())]
+    parts = [{"frame": np.full(len(each.box), frame)} | each.columns for frame, each in sorted(found.items())]
     things = [np.insert(each.things, 0, frame, 1) for frame, each in sorted(found.items()) if each.things is not None]
     rows = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
     return rows | {"things": np.concatenate(things) if things else None}

@@ -1,6 +1,5 @@
 """The networks of one worker."""
 
-from functools import cached_property
 from typing import TYPE_CHECKING
 
 from footfall.pipeline.recipe import Model, models_of
@@ -23,14 +22,13 @@ class Networks:
             self._loaded[interface] = self._load(self._models[interface])
         return self._loaded[interface]
 
-    @cached_property
-    def _runtime(self) -> Runtime:
+    def _runtime(self, integers: bool = False) -> Runtime:
         import torch
 
         from footfall.perception.runtime import Runtime
 
         torch.set_num_threads(1)  # or sums would depend on their number
-        return Runtime(self._threads)
+        return Runtime(self._threads, integers)
 
     def _load(self, model: Model) -> object:
         files = [each.fetch() for each in model.weights]
@@ -39,27 +37,27 @@ class Networks:
                 from footfall.perception.people.detr import Detr
                 from footfall.perception.people.dither import Dithered
 
-                return Dithered(Detr(self._runtime))
+                return Dithered(Detr(self._runtime(integers=True)))
             case "sam2":
                 from footfall.perception.ground.sam2 import Sam2
 
-                return Sam2(self._runtime)
+                return Sam2(self._runtime(integers=True))
             case "yolo11":
                 from footfall.perception.people.yolo import Yolo
 
-                return Yolo.load(self._runtime, *files)
+                return Yolo.load(self._runtime(), *files)
             case "sam-tp":
                 from footfall.perception.ground.sam_tp import SamTp
 
-                return SamTp.load(self._runtime, *files)
+                return SamTp.load(self._runtime(), *files)
             case "da3-nested":
                 from footfall.perception.depth_anything import DepthAnything
 
-                return DepthAnything.load_nested(self._runtime, *files)
+                return DepthAnything.load_nested(self._runtime(), *files)
             case "da3-apache":
                 from footfall.perception.depth_anything import DepthAnything
 
-                return DepthAnything.load_apache(self._runtime, *files)
+                return DepthAnything.load_apache(self._runtime(), *files)
         assert model.code
         detector = model.code.load()
         return detector if hasattr(detector, "detect") and not isinstance(detector, type) else detector()

@@ -13,6 +13,7 @@ from transformers import Sam2Config, Sam2Model
 
 from footfall.errors import WeightsError
 from footfall.perception.ground.hiera import Hiera
+from footfall.perception.layers import Layers
 from footfall.perception.runtime import Runtime
 
 STRIDE = 16  # of the features that the prompt is added to
@@ -54,7 +55,7 @@ class SamTp:
         # learned tokens can sit there, and the decoder sees just the tokens that it was trained with.
         self._model.mask_decoder.obj_score_token.weight.data, self._tokens = tokens[:1], tokens[1:]
         self._side = STRIDE * prompt.dense.shape[-1]
-        self._encode = Hiera(self._model)
+        self._encode = Hiera(Layers(self._model.state_dict()))
 
     @classmethod
     def load(cls, runtime: Runtime, checkpoint: Path) -> SamTp:

@@ -1,18 +1,18 @@
 """People's boxes from DETR."""
 
 from collections.abc import Sequence
-from itertools import pairwise
+from functools import lru_cache
+from typing import Any
 
+import cv2
 import numpy as np
 import torch
-from torch.nn.utils.fusion import fuse_conv_bn_weights
-from torchvision.ops import box_convert, nms
-from transformers import DetrForObjectDetection
-from transformers.models.detr.modeling_detr import DetrFrozenBatchNorm2d
+from torch import Tensor
 
 from footfall.perception.interfaces import Found
+from footfall.perception.layers import Layers, attention
+from footfall.perception.people.resnet import resnet
 from footfall.perception.people.riders import rides
-from footfall.perception.precision import has_fast_int8
 from footfall.perception.runtime import Runtime
 from footfall.perception.weights import DETR
 
@@ -20,48 +20,69 @@ PERSON, BICYCLE, MOTORCYCLE = 1, 2, 4  # COCO's class numbers
 THINGS, THING_SCORE = slice(2, 35), 0.8  # vehicles, street furniture, animals and luggage
 LEAST_SCORE = 0.3
 DUPLICATE_IOU = 0.75  # several queries often answer for one person in a crowd
+HEAVY = r"model\.(input_projection|.*\.fc\d)"
 
 
 class Detr:
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
-        detr = runtime.load(DetrForObjectDetection, DETR)
-        _fold_batch_norms(detr.model.backbone)
-        if has_fast_int8(runtime.device):
-            from footfall.perception.people.int8_resnet import Int8ResNet  # other devices need not load onnxruntime
-
-            detr.model.backbone.model = Int8ResNet(detr.model.backbone.model)
-        self._trunk = detr.model.to(runtime.dtype, memory_format=torch.channels_last)
+        tensors = {name.replace("out_proj", "o_proj"): each for name, each in runtime.tensors(DETR).items()}
+        exact: Any = Layers(tensors)
+        self._backbone = resnet(exact.model.backbone.conv_encoder.model, runtime.integers)
         # The heads stay in float32: bfloat16 would round a box's edges to whole pixels and more.
-        self._classes, self._boxes = detr.class_labels_classifier, detr.bbox_predictor
+        self._classes, self._boxes = exact.class_labels_classifier, list(exact.bbox_predictor.layers)
+        self._model = runtime.layers(tensors, r"model\.(?!backbone)", HEAVY).model
 
     def detect(self, images: Sequence[np.ndarray]) -> list[Found]:
         return self._runtime.map(self._detect, images)
 
     def _detect(self, images: Sequence[np.ndarray]) -> list[Found]:
-        queries = self._trunk(pixel_values=self._runtime.pixels(images)).last_hidden_state.float()
-        return [self._read(each, *images[0].shape[:2]) for each in queries]
-
-    def _read(self, queries: torch.Tensor, height: int, width: int) -> Found:
-        scores = self._classes(queries).softmax(-1).cpu()
-        boxes = box_convert(self._boxes(queries).sigmoid().cpu(), "cxcywh", "xyxy").clamp(0, 1)
-        boxes *= torch.tensor([width, height, width, height])
-
-        people = nms(boxes, scores[:, PERSON], DUPLICATE_IOU)
-        people = people[(scores[people, PERSON] >= LEAST_SCORE) & (boxes[people, 2:] > boxes[people, :2] + 1).all(1)]
-        cycles = boxes[scores[:, BICYCLE] + scores[:, MOTORCYCLE] > 0.7].numpy()
-        box = boxes[people].numpy()
-        things = boxes[scores[:, THINGS].sum(1) > THING_SCORE].numpy()
-        return Found(box, scores[people, PERSON].numpy(), rides(box, cycles), things=things)
+        queries = _transform(self._model, self._backbone(self._runtime.pixels(images))).float()
+        first, second, last = self._boxes
+        scores, boxes = self._classes(queries).softmax(-1), last(second(first(queries).relu()).relu()).sigmoid()
+        size = images[0].shape[1::-1]
+        return [_read(*each, size) for each in zip(scores.cpu().numpy(), boxes.cpu().numpy(), strict=True)]
 
 
-def _fold_batch_norms(network: torch.nn.Module) -> None:
-    """Fold each frozen batch norm into the convolution before it, which saves a fifth of the time on a CPU."""
-    for module in list(network.modules()):
-        children = list(module.named_children())
-        for (_, conv), (name, norm) in pairwise(children):
-            if isinstance(conv, torch.nn.Conv2d) and isinstance(norm, DetrFrozenBatchNorm2d):
-                conv.weight, conv.bias = fuse_conv_bn_weights(
-                    conv.weight, conv.bias, norm.running_mean, norm.running_var, 1e-5, norm.weight, norm.bias
-                )
-                setattr(module, name, torch.nn.Identity())
+def _transform(model: Any, features: Tensor) -> Tensor:
+    """From (N, H, W, C) features to what each of the queries has found."""
+    tokens = model.input_projection(features).flatten(1, 2)
+    place = _places(*features.shape[1:3], tokens.device).to(tokens.dtype)
+    for layer in model.encoder.layers:
+        tokens = _feed_forward(layer, _among_themselves(layer, tokens, place))
+    asked, keys = model.query_position_embeddings.weight, tokens + place
+    queries = tokens.new_zeros(len(tokens), *asked.shape)
+    for layer in model.decoder.layers:
+        queries = _among_themselves(layer, queries, asked)
+        seen = attention(layer.encoder_attn, queries + asked, keys, tokens)
+        queries = _feed_forward(layer, layer.encoder_attn_layer_norm.norm(queries + seen))
+    return model.decoder.layernorm.norm(queries)
+
+
+def _among_themselves(layer: Any, tokens: Tensor, place: Tensor) -> Tensor:
+    placed = tokens + place
+    return layer.self_attn_layer_norm.norm(tokens + attention(layer.self_attn, placed, placed, tokens))
+
+
+def _feed_forward(layer: Any, tokens: Tensor) -> Tensor:
+    return layer.final_layer_norm.norm(tokens + layer.fc2(layer.fc1(tokens).relu_()))
+
+
+@lru_cache(16)
+def _places(rows: int, columns: int, device: torch.device) -> Tensor:
+    """(rows * columns, 256) sines and cosines of each cell's row, and then of its column."""
+    shares = torch.cartesian_prod(torch.arange(1, rows + 1) / rows, torch.arange(1, columns + 1) / columns)
+    angles = 2 * torch.pi * shares[..., None] / 10_000 ** (torch.arange(64) / 64)
+    return torch.stack([angles.sin(), angles.cos()], -1).flatten(1).to(device)
+
+
+def _read(scores: np.ndarray, boxes: np.ndarray, size: tuple[int, ...]) -> Found:
+    """A query's box is its middle and its extent, in shares of the image."""
+    middle, extent = np.hsplit(boxes, 2)
+    boxes = np.hstack([middle - extent / 2, middle + extent / 2]).clip(0, 1) * np.tile(size, 2).astype(np.float32)
+    extent = boxes[:, 2:] - boxes[:, :2]
+    best = cv2.dnn.NMSBoxes(np.hstack([boxes[:, :2], extent]), scores[:, PERSON], LEAST_SCORE, DUPLICATE_IOU)
+    people = [row for row in best if (extent[row] > 1).all()]
+    cycles = boxes[scores[:, BICYCLE] + scores[:, MOTORCYCLE] > 0.7]
+    things = boxes[scores[:, THINGS].sum(1) > THING_SCORE]
+    return Found(boxes[people], scores[people, PERSON], rides(boxes[people], cycles), things=things)

@@ -88,9 +88,11 @@ def follow_corners(greys: Sequence[np.ndarray], usable: Sequence[np.ndarray] | N
     return features[np.argsort(features.corner, kind="stable")]
 
 
-def flow(before: np.ndarray, after: np.ndarray, pixel: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def flow(before: np.ndarray, after: np.ndarray, pixel: np.ndarray, levels: int = 3) -> tuple[np.ndarray, np.ndarray]:
     stop = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 12, 0.05)
-    moved, found, _ = cv2.calcOpticalFlowPyrLK(before, after, pixel, None, winSize=(16, 16), maxLevel=3, criteria=stop)
+    moved, found, _ = cv2.calcOpticalFlowPyrLK(
+        before, after, pixel, None, winSize=(16, 16), maxLevel=levels, criteria=stop
+    )
     return moved, found[:, 0].astype(bool)
 
 

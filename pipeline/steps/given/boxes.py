@@ -8,7 +8,15 @@ from footfall.errors import SourceError
 from footfall.pipeline.given.mot import GivenBoxes
 from footfall.pipeline.settings import Detection
 from footfall.pipeline.steps.camera.cameras import Geometry
-from footfall.pipeline.steps.detection import GLIMPSE_RATE_HZ, SMALLEST_GLIMPSED, SURE, Detections, Glimpse, colour_of
+from footfall.pipeline.steps.detection import (
+    BOX_RATE_HZ,
+    GLIMPSE_RATE_HZ,
+    SMALLEST_GLIMPSED,
+    SURE,
+    Detections,
+    Glimpse,
+    colour_of,
+)
 from footfall.pipeline.steps.ground.link import Links, link_people
 from footfall.pipeline.video.frames import Frames
 
@@ -36,7 +44,7 @@ def glimpse_boxes(frames: Frames, given: GivenBoxes) -> Glimpse:
 
 def take_boxes(frames: Frames, given: GivenBoxes, settings: Detection) -> Detections:
     _check_covered(frames.time_s, given)
-    looked = frames.every(settings.detection_rate_hz)
+    looked = frames.every(max(settings.detection_rate_hz, BOX_RATE_HZ))
     placed = _place(frames, given, looked)
     colour = [colour_of(frames.rgb[frame], box) for frame, box in zip(placed.frame, placed.box, strict=True)]
     rows = placed.frame, placed.box, given.score[placed.row], given.rider[placed.row]
