@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from footfall.api.evaluation import chosen_split
+from footfall.api.contest import chosen_split
 from footfall.api.results import Written
 from footfall.config.calls import call
 from footfall.config.display import notify, printable, with_progress

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from typing import Any
 
-from footfall.api.evaluation import Report, chosen_split, with_interval
+from footfall.api.contest import chosen_split
 from footfall.api.results import Written, unless_failed
+from footfall.api.scores import Report, with_interval
 from footfall.config.calls import call
 from footfall.config.display import console, notify, printable, table, with_progress
 from footfall.config.environment import torch_threads

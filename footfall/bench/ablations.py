@@ -7,6 +7,7 @@ from typing import Any, Literal, get_args
 
 import pyarrow as pa
 
+from footfall.config.markdown import lines
 from footfall.policy.loading import load_policy
 from footfall.policy.recipe import recipe_of
 from footfall.policy.training.curriculum import Curriculum
@@ -14,6 +15,7 @@ from footfall.policy.training.engine import PlainEngine
 from footfall.policy.training.loop import Budget, train
 from footfall.policy.training.run import RunFolder
 from footfall.sim.evaluation.metrics import summarise
+from footfall.sim.evaluation.results import labelled
 from footfall.sim.evaluation.rollouts import Evaluation
 from footfall.sim.settings import DRAWN, People, Settings
 from footfall.sim.source import Source
@@ -62,21 +64,21 @@ class Ablations:
                 pass
 
     def tables(self, variants: Sequence[str]) -> str:
-        """In Markdown. The seeds' episodes are pooled."""
+        """In Markdown. Each variant is summed up over its seeds."""
         scores = {variant: self._score(variant, "replay") for variant in variants}
         origins = list(scores[variants[0]]["by_origin"])
         rows = [
             [variant, *(_shown(score["by_origin"][origin]) for origin in origins), f"{score['personal_s']:.2f}"]
             for variant, score in scores.items()
         ]
-        text = _table(["Variant", *(f"Success, {origin}" for origin in origins), "Seconds within 1.2 m"], rows)
+        text = lines(["Variant", *(f"Success, {origin}" for origin in origins), "Seconds within 1.2 m"], rows)
         kinds = get_args(People)
         rows = [
             [kind, _shown(scores[variant]), *(_shown(self._score(variant, tested)) for tested in kinds[1:])]
             for kind, variant in zip(kinds, ("control", *kinds[1:]), strict=True)
             if variant in scores
         ]
-        return f"{text}\n{_table(['Trained with, tested with', *kinds], rows)}"
+        return f"{text}\n\n{lines(['Trained with, tested with', *kinds], rows)}\n"
 
     def _place(self, variant: str, seed: int) -> Path:
         return self.folder / f"{variant}-{seed}"
@@ -84,7 +86,8 @@ class Ablations:
     def _score(self, variant: str, people: str) -> dict[str, Any]:
         source, results = Source(self.datasets, "test"), []
         for seed in self.seeds:
-            results.append(Evaluation(*load_policy(self._place(variant, seed), people=people)).run(source))
+            rows = Evaluation(*load_policy(self._place(variant, seed), people=people)).run(source)
+            results.append(labelled(rows, policy=str(seed)))
         return summarise(pa.concat_tables(results))
 
 
@@ -92,7 +95,3 @@ def _shown(score: dict[str, Any]) -> str:
     return "{:.1f} [{:.1f}, {:.1f}]".format(
         *(100 * rate for rate in (score["success"], *score["intervals"]["success"]))
     )
-
-
-def _table(header: list[str], rows: list[list[str]]) -> str:
-    return "".join(f"| {' | '.join(row)} |\n" for row in (header, ["---"] * len(header), *rows))

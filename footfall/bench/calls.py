@@ -7,8 +7,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory, gettempdir
 from typing import Annotated, Any, Literal
 
-from footfall.api.evaluation import Report, metric_tables
 from footfall.api.results import Figures, Written
+from footfall.api.scores import Report, metric_tables
 from footfall.config.calls import call
 from footfall.config.display import console, with_progress
 from footfall.config.environment import torch_threads

@@ -23,6 +23,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         arguments = sys.argv[1:]
         signal.signal(signal.SIGTERM, signal.default_int_handler)  # as schedulers end a job
         os.environ["RAY_ENABLE_AUTO_CONNECT"] = "0"  # or a call after shutdown starts a default Ray
+        gc.set_threshold(*gc.get_threshold()[:2], 100)  # or large imports search all objects for garbage many times
         # Python's last search for garbage is a quarter of a short command. Triton reports leaks if it is left out.
         atexit.register(lambda: None if "triton" in sys.modules else gc.freeze())
     if list(arguments) == ["--version"]:

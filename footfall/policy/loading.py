@@ -9,7 +9,7 @@ from footfall.config.extensions import find, name_of
 from footfall.config.values import PolicyLike
 from footfall.errors import SetupError
 from footfall.robot.settings import NavigatorSettings
-from footfall.sim.baselines.named import BASELINES
+from footfall.sim.baselines.named import BASELINES, baseline
 from footfall.sim.evaluation.rollouts import Policy
 from footfall.sim.settings import EVALUATION, Settings
 from footfall.state.robot import Limits, limits_of, nearest_robot
@@ -76,7 +76,6 @@ def policy_for_robot(given: PolicyLike, robot: NavigatorSettings) -> tuple[Polic
 def _with_settings(policy: Policy | str, settings: Settings) -> tuple[Policy, Settings]:
     """A policy may have an attribute `settings`: a dict of those that it needs, such as its form of observation."""
     if isinstance(policy, str):
-        make, needs = BASELINES[policy]
-        return make(settings), settings.changed(**needs)
+        return baseline(policy, settings)
     own = getattr(policy, "settings", None)
     return policy, settings.changed(**own) if isinstance(own, dict) else settings

@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 import torch
 
+from footfall.config.environment import torch_threads
 from footfall.config.values import Location
 from footfall.policy.networks import Network, network_for
 from footfall.policy.networks.base import each_part
@@ -17,6 +18,7 @@ from footfall.storage.folder import Folder
 
 POLICY = "policy.safetensors"
 PRETRAINED = Path(__file__).with_name("pretrained.safetensors")
+FEW_ROWS = 256  # compact ones gain nothing from more threads, which lose much when they wait for a busy core
 
 
 def observed_by(recipe: Recipe) -> dict[str, Any]:
@@ -62,4 +64,7 @@ class TrainedPolicy:
         def tensor(array: np.ndarray) -> torch.Tensor:
             return torch.tensor(array, dtype=None if array.dtype == np.uint8 else weight.dtype, device=weight.device)
 
-        return self.network.act(each_part(tensor, observation)).float().cpu().numpy()
+        with torch_threads():
+            if isinstance(observation, np.ndarray) and len(observation) <= FEW_ROWS:
+                torch.set_num_threads(1)
+            return self.network.act(each_part(tensor, observation)).float().cpu().numpy()

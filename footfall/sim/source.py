@@ -29,6 +29,7 @@ class Entry(NamedTuple):
     read: Callable[[], Episode]
     source_id: str = ""
     split: str = "train"
+    dataset: str = ""  # its path
 
 
 class Source:
@@ -49,9 +50,9 @@ class Source:
             splits |= (present := {row[-1] for row in rows})
             wanted = {each for each in present if usual_split(split) in ("all", usual_split(each))}
             self.clips += [
-                Entry(clip_id, origin, shard, partial(dataset.__getitem__, clip_id), source_id, usual_split(its_split))
-                for clip_id, origin, shard, source_id, its_split in rows
-                if its_split in wanted
+                Entry(key, origin, shard, partial(dataset.__getitem__, key), source_id, usual_split(its), dataset.path)
+                for key, origin, shard, source_id, its in rows
+                if its in wanted
             ]
         if not self.clips:
             others = f"the split {split!r} is empty: there are episodes only in {', '.join(sorted(splits))}"

@@ -15,6 +15,7 @@ from footfall.schemas import Manifest
 from footfall.schemas.clip import Clip, splits_called
 from footfall.schemas.episode import Episode
 from footfall.schemas.manifest import CATALOGUE, MANIFEST, SHARDS
+from footfall.schemas.names import moment_name
 from footfall.storage.checked import read_checked, read_manifest
 from footfall.storage.versions import open_folder
 
@@ -78,7 +79,7 @@ class Dataset(Mapping[str, Episode]):
                     return dataset  # it is damaged, as whoever reads that shard will be told
 
     def clip_ids(self, *names: str) -> list[str]:
-        """The clips, accepted or not, that these ids, or paths or file names of sources, stand for."""
+        """The clips, accepted or not, that these stand for: ids, paths or file names of sources, or `FILE@START_S`."""
         return named_clips(self.catalogue, names, self.path)
 
     def to_pandas(self) -> pd.DataFrame:
@@ -193,8 +194,9 @@ class Dataset(Mapping[str, Episode]):
 
 def named_clips(catalogue: pa.Table, names: Sequence[str], dataset: str) -> list[str]:
     clip_ids, by_name = catalogue["clip_id"].to_pylist(), defaultdict(list)
-    for clip_id, source in zip(clip_ids, catalogue["source"].to_pylist(), strict=True):
-        for name in {source, source.rpartition("/")[2]} - {""}:
+    sources, starts_s = catalogue["source"].to_pylist(), catalogue["start_s"].to_pylist()
+    for clip_id, source, start_s in zip(clip_ids, sources, starts_s, strict=True):
+        for name in {source, source.rpartition("/")[2], moment_name(source, start_s)} - {""}:
             by_name[name].append(clip_id)
     by_name.update({clip_id: [clip_id] for clip_id in clip_ids})
     found = [by_name.get(name) or by_name.get(str(Path(name).absolute())) for name in names]

@@ -1,11 +1,15 @@
 import json
+import shutil
 import sys
+from pathlib import Path
 
 import av
+import numpy as np
 import pandas as pd
 import pyarrow.parquet as pq
 import pytest
 
+import footfall
 from footfall.cli import main
 
 from ..sim.made_up import episode, write
@@ -124,6 +128,68 @@ def test_the_video_shows_the_failure_that_was_scored(run, dataset):
     assert (frames[0] != frames[-1]).any()
 
 
+def test_policies_datasets_and_seeds_make_one_table_in_every_format(run, dataset):
+    other = write(Path("=a_b&c|$d$"), [episode("far"), episode("near", [(9, 0, 0, 0)])])
+    files = ("--table", "t.md", "t.tex", "t.csv", "--figure", "f.pdf", "--out", "rows.parquet", "--rival-rows")
+    command = ("straight", dataset, other, "--against", "walker", "my_policies:still", "--seeds", 0, 1, *files)
+
+    code, out, err = run(*command)
+    assert code == 0 and "the seeds change no task" in err and "5 episodes of the split test, each under 2" in out
+    table = pd.DataFrame(report_of(run, *command)["table"])  # which also replaces the files
+
+    assert table.dataset.tolist() == np.repeat([Path(dataset).name, other, "all datasets"], 3).tolist()
+    still = table.iloc[-1]
+    assert (still.policy, still.episodes, still.lead, still.won, still.p_value) == ("my_policies:still", 5, 0.4, 2, 0.5)
+    rows = pd.read_parquet("rows.parquet").groupby(["dataset", "policy"], sort=False)[["success", "spl"]].mean()
+    pd.testing.assert_frame_equal(
+        table.set_index(["dataset", "policy"]).loc[rows.index, rows.columns], rows, check_dtype=False
+    )
+    sheet = pd.read_csv("t.csv")
+    assert sheet.dataset[3] == f"'{other}" and sheet.success_low.tolist() == pytest.approx(table.success_low.tolist())
+    assert "| &#61;a_b&#38;c&#124;&#36;d&#36; | straight | 2 | 50.0 [9.5, 90.5] |" in Path("t.md").read_text()
+    for latex in (r"\emph{=a\_b\&c\textbar{}\$d\$}", r"my\_policies:still & 5 & $0.0\,_{0.0}^{43.4}$"):
+        assert latex in Path("t.tex").read_text()
+    assert b"/FontFile2" in (pdf := Path("f.pdf").read_bytes()) and b"/Type3" not in pdf
+
+    stored = report_of(run, "straight", other, "--against", "rows.parquet")["table"]
+    assert [(row["policy"], row["won"]) for row in stored[2:]] == [
+        ("walker in rows.parquet", 0),
+        ("my_policies:still in rows.parquet", 1),
+    ]
+
+
+def test_rows_say_who_moved_towards_whom_and_hold_the_trajectory(tmp_path):
+    people = {"met": (8, 0, -1, 0), "overtaken": (-4, 0, 2.5, 0), "alone": (0, 9, 0, 0)}
+    dataset = write(tmp_path / "data", [episode(name, [person]) for name, person in people.items()])
+
+    report = footfall.evaluate("straight", dataset, against="walker", trajectories=True)
+
+    rows = report.to_pandas().set_index("clip_id")
+    assert rows.towards_person.to_dict() == {"alone": None, "met": True, "overtaken": False}
+    assert rows.approach_mps.tolist()[1:] == pytest.approx([1.3, -1.3])
+    assert (report.towards_person, report.person_collision) == (1 / 3, 2 / 3)
+    steps = np.arange(round(rows.time_s["met"] * 10) + 1)
+    np.testing.assert_allclose(np.stack(rows.trajectory["met"]), np.c_[2.4 + 0.13 * steps, 0 * steps, 0 * steps], 1e-5)
+    [interval, dot, *_] = report.plot().axes[0].lines
+    assert [*interval.get_xdata(), *dot.get_xdata()] == pytest.approx([6.15, 79.23, 33.33], abs=0.01)
+
+
+def test_only_runs_that_differ_in_nothing_but_their_seed_are_summed_up(run, dataset):
+    changes = {"ppo-0": {}, "ppo-1": {"seed": 1}, "ppo-copy": {}, "ppo-clipped": {"seed": 2, "clip": 0.1}}
+    for name, change in (changes | {"ppo-longer": {"seed": 3}}).items():
+        path = Path(shutil.copytree(Path(__file__).parents[1] / "released/run", name), "run.json")
+        record = json.loads(path.read_text())
+        record["recipe"] |= change
+        record["progress"]["steps"] *= 1 if name in changes else 2
+        path.write_text(json.dumps(record))
+    command = ("ppo-0", dataset, "--max-steps", 5, "--against", "straight", *list(changes)[1:], "ppo-longer")
+
+    runs = {row["policy"]: row["runs"] for row in report_of(run, *command)["table"]}
+
+    assert runs == {"ppo-*": 2, "straight": 1, "ppo-copy": 1, "ppo-clipped": 1, "ppo-longer": 1}
+    assert len(report_of(run, *command, "--no-join-runs")["table"]) == 6
+
+
 def test_without_a_test_split_it_says_what_it_uses(run, tmp_path):
     code, out, err = run("straight", write(tmp_path / "few", [episode()], "train"), "--json")
     assert (code, json.loads(out)["split"]) == (0, "all") and "not held out" in err
@@ -145,6 +211,8 @@ def test_without_a_test_split_it_says_what_it_uses(run, tmp_path):
         ("straight", ["--against", "absent.parquet"], 2, "absent.parquet"),
         ("straight", ["--video", "film.txt"], 2, ".mp4"),
         ("straight", ["--config", "absent.yaml"], 2, "absent.yaml"),
+        ("straight", ["--table", "table.xlsx"], 2, "table.xlsx must end in one of .md, .tex, .csv"),
+        ("straight", ["--metrics", "sucess"], 2, "not sucess"),
         ("walker", ["--goals", "far"], 2, "no far goals"),
     ],
 )

@@ -51,7 +51,8 @@ def test_scenes_are_added_to_and_published_as_the_next_release(tmp_path):
 def test_a_policy_drives_as_it_did(policy):
     report = footfall.evaluate(HERE / policy, HERE / "scenes", split="all", against=HERE / "results.parquet")
 
-    pd.testing.assert_frame_equal(report.to_pandas(), pd.read_parquet(HERE / "results.parquet"), atol=1e-3)
+    stored = pd.read_parquet(HERE / "results.parquet")
+    pd.testing.assert_frame_equal(report.to_pandas()[stored.columns], stored, atol=1e-3)
     assert report.against["episodes"] == 6
 
 

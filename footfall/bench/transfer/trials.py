@@ -19,7 +19,7 @@ from footfall.robot.command import Stop
 from footfall.robot.control.pilot import Policy
 from footfall.robot.navigator import Navigator
 from footfall.robot.settings import NavigatorSettings
-from footfall.sim.evaluation.metrics import flattened, mean_of, rate_of
+from footfall.sim.evaluation.estimates import flattened, mean_of, rate_of
 from footfall.sim.evaluation.results import OUTCOMES
 from footfall.sim.settings import PERSONAL_M, STEP_S
 from footfall.workers.processes import in_processes

@@ -1,4 +1,8 @@
-"""The paper's metrics with 95% intervals, from per-episode results; and the paired comparison of two policies."""
+"""The paper's metrics from the rows of rollouts, and the paired comparison of two policies.
+
+An episode counts once, as the mean of its rollouts, so that playing it under more seeds makes no interval too narrow.
+Rows with several names in `policy` are runs of one recipe.
+"""
 
 from collections import Counter
 from typing import Any
@@ -6,98 +10,100 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-from scipy import stats
 
 from footfall.errors import SetupError
-from footfall.sim.evaluation.results import OUTCOMES
+from footfall.sim.evaluation.estimates import Estimate, flattened, mcnemar, mean_of, over_runs, rate_difference, rate_of
+from footfall.sim.evaluation.results import OUTCOMES, with_scores
 
 DENSITIES = {"0-2": 2, "2-5": 5, "5-10": 10, "10-20": 20, "20+": np.inf}  # by the most people near that each holds
 
-type Estimate = tuple[float | None, list[float] | None]
-"""A value and its interval. Too few episodes leave them None."""
+RATES = (*OUTCOMES, "towards_person")
+MEANS = {
+    **dict.fromkeys(("spl", "path_efficiency"), 1.0),
+    **dict.fromkeys(("time_to_goal_s", "speed_mps", "personal_s", "intimate_s"), np.inf),
+    "measured_share": 1.0,
+    "unseen_path_m": np.inf,
+    "unseen_path_share": 1.0,
+}
+"""With the most that each can be."""
+METRICS = (*RATES, *MEANS)
+
+EPISODE = ["dataset", "clip_id"]
+PLACES = ["clip_id", "start_x", "start_y", "goal_x", "goal_y"]
+_TASK = ["dataset", *PLACES]
 
 
 def summarise(results: pa.Table) -> dict[str, Any]:
     """Rates are fractions of the episodes that were played."""
-    played = _played(results)
-    density = pd.cut(played.people_near, [-1, *DENSITIES.values()], labels=list(DENSITIES))
-    groups = {"origin": played.origin, "density": density, "goal": played.short.map({False: "full", True: "short"})}
-    causes = Counter(results["left_out"].drop_null().to_pylist())
+    rows = played(results)
+    density = pd.cut(rows.people_near, [-1, *DENSITIES.values()], labels=list(DENSITIES))
+    groups = {"origin": rows.origin, "density": density, "goal": rows.short.map({False: "full", True: "short"})}
+    unplayed = _named(results).groupby(EPISODE).left_out.first().drop(rows.set_index(EPISODE).index.unique())
+    causes = Counter(unplayed)
     return {
-        **_metrics(played),
+        **metrics_of(rows),
         "left_out": causes.total(),
         "left_out_causes": dict(causes.most_common()),
         **{
-            f"by_{name}": {label: _metrics(rows) for label, rows in played.groupby(keys, observed=True)}
+            f"by_{name}": {label: metrics_of(group) for label, group in rows.groupby(keys, observed=True)}
             for name, keys in groups.items()
         },
     }
 
 
-def compare(results: pa.Table, others: pa.Table) -> dict[str, Any]:
-    """How the first policy differs from the second, on the episodes where both had the same start and goal."""
-    task = ["clip_id", "start_x", "start_y", "goal_x", "goal_y"]
-    pairs = _played(results).merge(_played(others), on=task, suffixes=("", "_other"))
-    if pairs.empty:
+def played(results: pa.Table) -> pd.DataFrame:
+    """The rollouts that took place, with a column for each of METRICS. It is NaN where a metric does not apply."""
+    rows = _named(with_scores(results.filter(results["left_out"].is_null())))
+    arrived = rows.outcome == "success"
+    return rows.assign(
+        **{name: (rows.outcome == name).astype(float) for name in OUTCOMES},
+        towards_person=rows.towards_person.astype(float).where(rows.outcome == "person_collision", 0),
+        path_efficiency=rows.spl.where(arrived),
+        time_to_goal_s=rows.time_s.where(arrived),
+        speed_mps=rows.path_m / rows.time_s,
+        unseen_path_share=rows.unseen_path_m / rows.path_m,
+    )
+
+
+def metrics_of(rows: pd.DataFrame) -> dict[str, Any]:
+    """Of rows that were `played`."""
+    episodes, runs = (rows.groupby(keys)[list(METRICS)].mean() for keys in (EPISODE, "policy"))
+
+    def estimate(name: str) -> Estimate:
+        values, most = episodes[name].dropna(), MEANS.get(name, 1)
+        if name in RATES and len(values) < len(episodes):
+            return None, None  # results of 0.2 do not say who moved towards whom
+        plain = rate_of(values) if name in RATES else mean_of(values, 0, most)
+        return over_runs(plain, values, runs[name].dropna(), least=0, most=most)[0]
+
+    return {"episodes": len(episodes), **flattened({name: estimate(name) for name in METRICS})}
+
+
+def compare(rows: pd.DataFrame, others: pd.DataFrame) -> dict[str, Any]:
+    """How the first policy differs from the second, in the rollouts that both `played` with the same start and goal."""
+    names = [*OUTCOMES, "spl", "personal_s"]
+    ours, theirs = (each.groupby(_TASK)[names].mean() for each in (rows, others))
+    if (by_task := (ours - theirs).dropna()).empty:
         raise SetupError("the two evaluations share no episode with the same start and goal")
-    won, other_won = pairs.success.to_numpy(), pairs.success_other.to_numpy()
-    only, only_other = int((won > other_won).sum()), int((won < other_won).sum())
-    differences = {name: _rate_difference(pairs[name], pairs[f"{name}_other"]) for name in OUTCOMES}
-    differences |= {name: mean_of(pairs[name] - pairs[f"{name}_other"]) for name in ("spl", "personal_s")}
+    gaps = by_task.groupby(EPISODE).mean().round(12)
+    shared = by_task.index.to_frame(index=False)
+    runs = [each.merge(shared).groupby("policy")[names].mean() for each in (rows, others)]
+
+    def difference(name: str) -> tuple[Estimate, float]:
+        plain, most = rate_difference(gaps[name]) if name in RATES else mean_of(gaps[name]), MEANS.get(name, 1)
+        return over_runs(plain, gaps[name], *(each[name] for each in runs), least=-most, most=most)
+
+    differences = {name: difference(name) for name in names}
     return {
-        "episodes": len(pairs),
-        "only_first_succeeds": only,
-        "only_second_succeeds": only_other,
-        "p_value": float(stats.binomtest(only, only + only_other).pvalue) if only + only_other else 1.0,  # McNemar's
-        **flattened(differences),
+        "episodes": len(gaps),
+        "only_first_succeeds": int((gaps.success > 0).sum()),
+        "only_second_succeeds": int((gaps.success < 0).sum()),
+        "p_value": max(mcnemar(gaps.success), differences["success"][1]),
+        **flattened({name: estimate for name, (estimate, _) in differences.items()}),
     }
 
 
-def _played(results: pa.Table) -> pd.DataFrame:
-    rows = results.filter(results["left_out"].is_null()).to_pandas()
-    # The goal's radius lets a path be shorter than the straight line.
-    efficiency = rows.straight_m / np.maximum(rows.path_m, rows.straight_m)
-    rows = rows.assign(**{name: (rows.outcome == name).astype(int) for name in OUTCOMES}, efficiency=efficiency)
-    return rows.assign(spl=rows.success * efficiency)
-
-
-def _metrics(rows: pd.DataFrame) -> dict[str, Any]:
-    arrived = rows[rows.success == 1]
-    estimates = {name: rate_of(rows[name]) for name in OUTCOMES} | {
-        "spl": mean_of(rows.spl, 0, 1),
-        "path_efficiency": mean_of(arrived.efficiency, 0, 1),
-        "time_to_goal_s": mean_of(arrived.time_s, 0),
-        "speed_mps": mean_of(rows.path_m / rows.time_s, 0),
-        "personal_s": mean_of(rows.personal_s, 0),
-        "intimate_s": mean_of(rows.intimate_s, 0),
-        "measured_share": mean_of(rows.measured_share, 0, 1),
-        "unseen_path_m": mean_of(rows.unseen_path_m, 0),
-        "unseen_path_share": mean_of((rows.unseen_path_m / rows.path_m).dropna(), 0, 1),
-    }
-    return {"episodes": len(rows), **flattened(estimates)}
-
-
-def flattened(estimates: dict[str, Estimate]) -> dict[str, Any]:
-    values = {name: value for name, (value, _) in estimates.items()}
-    return values | {"intervals": {name: interval for name, (_, interval) in estimates.items()}}
-
-
-def rate_of(happened: pd.Series) -> Estimate:
-    interval = stats.binomtest(int(happened.sum()), len(happened)).proportion_ci(method="wilson")
-    return float(happened.mean()), [float(interval.low), float(interval.high)]
-
-
-def _rate_difference(first: pd.Series, second: pd.Series) -> Estimate:
-    """Bonett and Price's interval for paired rates, which does not shrink to nothing when the two always agree."""
-    count = len(first) + 2
-    up, down = ((first > second).sum() + 1) / count, ((first < second).sum() + 1) / count
-    half = stats.norm.ppf(0.975) * np.sqrt((up + down - (up - down) ** 2) / count)
-    return float((first - second).mean()), np.clip([up - down - half, up - down + half], -1, 1).tolist()
-
-
-def mean_of(values: pd.Series, least: float = -np.inf, most: float = np.inf) -> Estimate:
-    """Student's interval, cut to what is possible."""
-    if len(values) < 2:
-        return float(values.iloc[0]) if len(values) else None, None
-    mean, half = float(values.mean()), stats.t.ppf(0.975, len(values) - 1) * values.sem()
-    return mean, np.clip([mean - half, mean + half], least, most).tolist()
+def _named(results: pa.Table) -> pd.DataFrame:
+    """A bare evaluation's rows are of one policy and one dataset."""
+    rows = results.drop_columns(list({"trajectory"} & set(results.column_names))).to_pandas()
+    return rows.assign(**{name: "" for name in ("policy", "dataset") if name not in rows})

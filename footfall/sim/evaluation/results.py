@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from footfall.errors import SetupError
@@ -16,6 +17,8 @@ from footfall.storage.outputs import mark_of
 _TASK = ("people_near", "start_x", "start_y", "goal_x", "goal_y", "straight_m")
 _ROLLOUT = ("time_s", "reward", "path_m", "personal_s", "intimate_s", "unseen_path_m", "measured_share")
 
+MOVING_MPS = 0.1  # a robot that closes in on somebody more slowly than this has been walked into
+
 OUTCOMES = {outcome.name.lower(): outcome for outcome in Outcome if outcome}
 """The ways in which a rollout ends, by their names in results."""
 
@@ -23,13 +26,38 @@ RESULTS = pa.schema(
     {
         **dict.fromkeys(("clip_id", "origin", "left_out", "outcome"), pa.string()),
         "short": pa.bool_(),
-        **dict.fromkeys((*_TASK, *_ROLLOUT), pa.float64()),
+        **dict.fromkeys((*_TASK, *_ROLLOUT, "approach_mps"), pa.float64()),
     }
 )
-"""One row for each episode. One that is left out has the cause in `left_out`, and nothing in the later columns."""
+"""One row for each episode. One that is left out has the cause in `left_out`, and nothing in the later columns.
 
+approach_mps: the robot's own speed towards the person whom it touched.
+"""
+TRAJECTORY = pa.field("trajectory", pa.list_(pa.list_(pa.float64())))
+"""The robot's x, y and yaw at the start, and after each step."""
 
 KIND = "the results of an evaluation"
+_OPTIONAL = pa.schema({"approach_mps": pa.float64(), "policy": pa.string()})  # the files of 0.2 lack them
+
+
+def with_scores(results: pa.Table) -> pa.Table:
+    """With the columns that follow from the others: `success`, `spl` and `towards_person`."""
+    success, straight_m = pc.equal(results["outcome"], "success"), results["straight_m"]
+    # The goal's radius lets a path be shorter than the straight line.
+    efficiency = pc.divide(straight_m, pc.max_element_wise(results["path_m"], straight_m))
+    scores = {
+        "success": success,
+        "spl": pc.if_else(success, efficiency, 0.0),
+        "towards_person": pc.greater(results["approach_mps"], MOVING_MPS),
+    }
+    return pa.table(dict(zip(results.column_names, results.columns, strict=True)) | scores)
+
+
+def labelled(results: pa.Table, **labels: str | int | list[str]) -> pa.Table:
+    """With more columns, each given as one value or as one for each row."""
+    for name, label in labels.items():
+        results = results.append_column(name, [label if isinstance(label, list) else [label] * len(results)])
+    return results
 
 
 def write_results(path: Path, results: pa.Table, run: dict[str, Any]) -> None:
@@ -38,17 +66,21 @@ def write_results(path: Path, results: pa.Table, run: dict[str, Any]) -> None:
         pq.write_table(results.replace_schema_metadata({"footfall": json.dumps(run), "kind": mark_of(KIND)}), file)
 
 
-def read_results(path: Path) -> tuple[pa.Table, Settings, int]:
-    """With the settings and the seed under which they were made."""
+def read_results(path: Path) -> tuple[pa.Table, Settings, list[int]]:
+    """The RESULTS and their `policy`, with the settings and the seeds under which they were made."""
     try:
         content = path.read_bytes()
-        results = read_parquet(content).select(RESULTS.names).cast(RESULTS)
+        stored = read_parquet(content)
+        for column in _OPTIONAL:
+            if column.name not in stored.column_names:
+                stored = stored.append_column(column, pa.nulls(len(stored), column.type))
+        results = stored.select([*RESULTS.names, "policy"]).cast(RESULTS.append(_OPTIONAL.field("policy")))
         metadata = pq.read_schema(pa.BufferReader(content)).metadata or {}
         run = json.loads(metadata[b"footfall"])
-        settings, seed = Settings().changed(**run["settings"]), run["seed"]
+        settings, seeds = Settings().changed(**run["settings"]), sorted(run.get("seeds") or [run["seed"]])
     except (OSError, KeyError, ValueError, TypeError, pa.ArrowException) as error:
         raise SetupError(f"{path} does not hold {KIND}: {error}") from error
     # Version 0.1 left no mark, and its rules differ in one case that the settings do not show.
     if b"kind" not in metadata and settings.bounds("max_speed_mps")[0] < PAPER_SPEED_MPS and not settings.overtime:
         raise SetupError(f"{path} was made by Footfall 0.1, which gave a slow robot no more time: evaluate it again")
-    return results, settings, seed
+    return results, settings, seeds

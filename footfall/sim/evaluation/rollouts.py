@@ -1,5 +1,6 @@
 """Playing every episode once with a policy."""
 
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -11,11 +12,12 @@ from footfall.sim.core.backend import Launch
 from footfall.sim.core.pool import Pool
 from footfall.sim.core.senses import Observation
 from footfall.sim.core.world import Outcome
-from footfall.sim.evaluation.results import RESULTS
+from footfall.sim.evaluation.results import RESULTS, TRAJECTORY
 from footfall.sim.evaluation.tally import TALLY, tally
 from footfall.sim.settings import STEP_S, Settings
 from footfall.sim.simulator import Simulator, Step
 from footfall.sim.source import Source
+from footfall.state.footprint import gap_to, pose_of
 from footfall.state.observation import PEOPLE_RANGE_M
 
 type Policy = Callable[[Observation], Any]
@@ -30,6 +32,7 @@ class Evaluation:
     seed: int = 0
     envs: int = 64
     threads: int | None = None
+    trajectories: bool = False
 
     def run(self, source: Source, watch: Callable[[Simulator, Step], None] | None = None) -> pa.Table:
         """The RESULTS, in the order of the source. `watch` is called after every step."""
@@ -37,20 +40,39 @@ class Evaluation:
         simulator = Simulator(source, envs, self.settings, threads=self.threads, once=True)
         rows: dict[int, dict[str, Any]] = {}
         step, tallies, rewards = simulator.reset(self.seed), np.zeros(envs, TALLY), np.zeros(envs)
+        before, trails = simulator.world.robots.copy(), defaultdict(list)
         while simulator.active.any():
+            for env in np.flatnonzero(simulator.active).tolist() if self.trajectories else ():
+                trails[env].append(simulator.world.robots[["x", "y", "yaw"]][env].item())
             simulator.backend.run([Launch(tally, (tallies,))], envs, simulator.world)
             rewards = np.where(simulator.starting, 0, rewards + step.reward)
             for env in np.flatnonzero(simulator.active & (step.outcome != Outcome.RUNNING)).tolist():
                 ending = {"outcome": Outcome(step.outcome[env]).name.lower(), "reward": rewards[env]}
+                ending["trajectory"] = trails.pop(env, None)
+                if step.outcome[env] == Outcome.PERSON_COLLISION:
+                    ending["approach_mps"] = _approach_mps(simulator, env, before[env])
                 rows[simulator.tasks[env]["clip"]] = ending | _measures(simulator, env, tallies[env])
             if watch:
                 watch(simulator, step)
             if hasattr(self.policy, "reset"):
                 self.policy.reset(simulator.starting.copy())
+            before = simulator.world.robots.copy()
             step = simulator.step(self.policy(step.observation))
         rows |= {clip: {"left_out": cause} for clip, cause in simulator.sequence.left_out.items()}
         names = [{"clip_id": entry.clip_id, "origin": entry.origin} for entry in source.clips]
-        return pa.Table.from_pylist([name | rows[clip] for clip, name in enumerate(names)], RESULTS)
+        schema = RESULTS.append(TRAJECTORY) if self.trajectories else RESULTS
+        return pa.Table.from_pylist([name | rows[clip] for clip, name in enumerate(names)], schema)
+
+
+def _approach_mps(simulator: Simulator, env: int, before: np.void) -> float:
+    """How fast the step that ended in contact took the robot's centre towards that person's."""
+    world, task = simulator.world, simulator.tasks[env]
+    robot, crowd = world.robots[env], world.crowds[env, : world.pool.episodes["slots"][task["episode"]], :2]
+    pose = pose_of(robot["x"], robot["y"], robot["yaw"])
+    people = crowd[~np.isnan(crowd[:, 0])].tolist()
+    x, y = min(people, key=lambda xy: gap_to(pose, task["length_m"], task["width_m"], *xy))
+    bearing = np.arctan2(y - before["y"], x - before["x"])
+    return ((pose.x - before["x"]) * np.cos(bearing) + (pose.y - before["y"]) * np.sin(bearing)) / STEP_S
 
 
 def _measures(simulator: Simulator, env: int, total: np.void) -> dict[str, Any]:

@@ -32,8 +32,8 @@ def spaces_of(settings: Settings) -> tuple[spaces.Space, spaces.Box]:
     return observation_space(settings), unbounded if settings.motion == "walker" else action_space(settings)
 
 
-def record(evaluation: Evaluation, source: Source, take: Callable[[Transitions], None]) -> None:
-    """Play each episode once, and hand over each rollout as it ends."""
+def record(evaluation: Evaluation, source: Source, take: Callable[[Transitions], None]) -> int:
+    """Play each episode once, and hand over each rollout as it ends. Returns their number."""
     steps: dict[int, list[tuple]] = defaultdict(list)
 
     def watch(simulator: Simulator, step: Step) -> None:
@@ -49,7 +49,7 @@ def record(evaluation: Evaluation, source: Source, take: Callable[[Transitions],
                 moves = np.array(actions[1:], np.float32), np.array(rewards[1:], np.float32)
                 take(Transitions(clip_id, Outcome(step.outcome[env]), _stacked(observations), *moves))
 
-    evaluation.run(source, watch)
+    return evaluation.run(source, watch)["left_out"].null_count
 
 
 def _stacked(observations: tuple) -> Observation:

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from footfall.sim.core.world import Outcome
-from footfall.sim.evaluation.metrics import flattened, mean_of, rate_of
+from footfall.sim.evaluation.estimates import flattened, mean_of, rate_of
 from footfall.sim.first_person.canvas import Optics
 from footfall.sim.source import Source
 from footfall.sim.stepper import Stepper, StepRules
