@@ -11,10 +11,18 @@ __version__ = "0.2.0"
 if TYPE_CHECKING:
     from footfall.api.datasets import judge, ls, merge, publish_release, remove, stats, verify
     from footfall.api.doctor import doctor, sample
-    from footfall.api.evaluation import Report, evaluate
-    from footfall.api.exports import export_eth_ucy, export_minari, export_onnx, export_rerun, export_ros_map
+    from footfall.api.evaluation import evaluate
+    from footfall.api.exports import (
+        export_eth_ucy,
+        export_lerobot,
+        export_minari,
+        export_onnx,
+        export_rerun,
+        export_ros_map,
+    )
     from footfall.api.making import generate, import_crowds, ingest
     from footfall.api.replay import replay
+    from footfall.api.scores import Report, Scores
     from footfall.api.training import Run, train
     from footfall.api.viewing import picture, view
     from footfall.api.worldmodel import collect_transitions, evaluate_world_model, train_world_model

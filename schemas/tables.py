@@ -11,6 +11,7 @@ from footfall.schemas.packing import CAMERA_COLUMNS, Columns
 
 WALKER = "walker.parquet"
 PEOPLE = "people.parquet"
+MAP_TABLE = "maps.parquet"  # only releases have it, and only other tools read it
 
 MAX_ROWS = {WALKER: MAX_FRAMES, PEOPLE: MAX_PEOPLE_ROWS}
 

@@ -17,7 +17,8 @@ from footfall.config.values import Location, PolicyLike, Whole
 from footfall.errors import SetupError
 from footfall.schemas import Clip, Episode
 from footfall.schemas.clip import splits_called
-from footfall.sim.settings import EVALUATION
+from footfall.sim.settings import EVALUATION, Settings
+from footfall.sim.source import Source
 from footfall.state.footprint import BLOCKED
 from footfall.state.robot import described
 from footfall.storage.dataset import Dataset, open_dataset
@@ -141,30 +142,61 @@ def export_minari(
     if not re.fullmatch(r"[-\w]+-v\d+", name := Path(out).name):
         raise SetupError(f"Minari needs a name that ends in a version, such as walks-v0, and not {name}")
     require("minari", "h5py")
-    from footfall.policy.loading import load_policies, policy_name
+    from footfall.policy.loading import policy_name
     from footfall.publish.exports.minari_dataset import MinariWriter
     from footfall.publish.privacy import public_place
-    from footfall.sim.core.world import Outcome
-    from footfall.sim.evaluation.rollouts import Evaluation
-    from footfall.sim.evaluation.transitions import Transitions, record, spaces_of
-    from footfall.sim.source import Source
+    from footfall.sim.evaluation.transitions import spaces_of
 
-    source, evaluation = Source(dataset, split), Evaluation(*load_policies([policy], settings, COMPACT)[0], seed)
+    names = {"dataset_id": name, "algorithm_name": public_place(policy_name(policy))}
+    return _write_rollouts(
+        Source(dataset, split), policy, seed, settings, out, lambda at, used: MinariWriter(at, *spaces_of(used), names)
+    )
+
+
+@call(COMPACT)
+def export_lerobot(
+    dataset: Location,
+    *,
+    out: Location,
+    policy: PolicyLike = "walker",
+    split: str = "train",
+    seed: Whole = 0,
+    **settings: Any,
+) -> Written:
+    """Play each episode once, and write every observation, action and reward as a LeRobot dataset.
+
+    out: A new folder, which `LeRobotDataset("any/name", root=out)` opens.
+    policy: Any that `evaluate` takes. By default the recorded walker, as a demonstration.
+    """
+    from footfall.publish.exports.lerobot_dataset import LeRobotWriter
+
+    source = Source(dataset, split)
+    return _write_rollouts(source, policy, seed, settings, out, partial(LeRobotWriter, expected=len(source.clips)))
+
+
+def _write_rollouts(
+    source: Source,
+    policy: PolicyLike,
+    seed: int,
+    changes: dict[str, Any],
+    out: Location,
+    open_writer: Callable[[Path, Settings], Any],
+) -> Written:
+    """The writer has `add`, which takes each rollout's Transitions, and `close`."""
+    from footfall.policy.loading import load_policies
+    from footfall.sim.evaluation.rollouts import Evaluation
+    from footfall.sim.evaluation.transitions import Transitions, record
+
+    evaluation = Evaluation(*load_policies([policy], changes, COMPACT)[0], seed)
     with whole(out) as folder, meter("Playing", len(source.clips)) as advance:
-        names = {"dataset_id": name, "algorithm_name": public_place(policy_name(policy))}
-        writer = MinariWriter(folder, *spaces_of(evaluation.settings), names)
+        writer = open_writer(folder, evaluation.settings)
 
         def take(rollout: Transitions) -> None:
-            labels = {"clip_id": rollout.clip_id, "outcome": rollout.outcome.name.lower()}
-            writer.add(
-                rollout.observations, rollout.actions, rollout.rewards, rollout.outcome == Outcome.TIMEOUT, **labels
-            )
+            writer.add(rollout)
             advance(1)
 
-        record(evaluation, source, take)
-    left_out = len(source.clips) - writer.episodes
-    summary = (
-        f"{out} has {writer.episodes:,} rollouts."
-        + f" {left_out:,} episodes have no valid start and goal." * bool(left_out)
-    )
-    return Written(os.fspath(out), summary)
+        played = record(evaluation, source, take)
+        writer.close()
+    left_out = len(source.clips) - played
+    unplayed = f" {left_out:,} episodes have no valid start and goal." * bool(left_out)
+    return Written(os.fspath(out), f"{out} has {played:,} rollouts.{unplayed}")

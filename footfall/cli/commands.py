@@ -25,6 +25,7 @@ COMMANDS = {
     "export rerun": ("footfall:export_rerun", "One episode in 3-D, for the Rerun viewer."),
     "export eth-ucy": ("footfall:export_eth_ucy", "Tracks as ETH/UCY text, for trajectory forecasting."),
     "export minari": ("footfall:export_minari", "Rollouts of the walker or a policy, for offline RL."),
+    "export lerobot": ("footfall:export_lerobot", "The same, for imitation learning with LeRobot."),
     "export ros-map": ("footfall:export_ros_map", "Maps for ROS's map server."),
     "replay": ("footfall:replay", "Play a ROS bag to a policy, and see what it would have done."),
     "doctor": ("footfall:doctor", "Check that this machine can run a profile."),

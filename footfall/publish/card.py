@@ -8,12 +8,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import yaml
 
-from footfall.publish.markdown import table, text
-from footfall.schemas import FRAME_RATE_HZ, Manifest
+from footfall.config.markdown import table, text
+from footfall.schemas import CELL_M, FRAME_RATE_HZ, Manifest
 from footfall.schemas.manifest import CATALOGUE, SHARDS, Release
-from footfall.schemas.tables import PEOPLE, WALKER
+from footfall.schemas.tables import MAP_TABLE, PEOPLE, WALKER
 
 MOST_LISTED = 200
+SHARDED = {"walker": WALKER, "people": PEOPLE, "maps": MAP_TABLE}
 SPLIT = "full"  # a shard holds clips of every split, so calling its table "train" would be a trap
 
 # The Hub refuses a card whose licence is not on its list.
@@ -23,17 +24,31 @@ _HUB_LICENCES = {
 }
 
 _USE = f"""\
-Give this release's address to `footfall train`, `eval`, `view` or `verify`. Without Footfall:
+Give this release's address to `footfall train`, `eval`, `view` or `verify`. With pandas alone, where `root` is its
+folder or URL:
 
 ```python
-from datasets import load_dataset
+import pandas as pd
 
-clips = load_dataset(ADDRESS, "clips", split="{SPLIT}")  # or "walker", or "people"
+clips, walker, people, maps = (c := pd.read_parquet(f"{{root}}/{CATALOGUE}")), *(pd.concat([pd.read_parquet(\
+f"{{root}}/{SHARDS}/{{s}}/{{t}}.parquet") for s in c.shard.unique()], ignore_index=True) for t in ("walker", "people", \
+"maps"))
 ```
 
-`{CATALOGUE}` has a row for each episode, with its source, licence and split. `{SHARDS}/*/{WALKER}` and
-`{SHARDS}/*/{PEOPLE}` join to it on `clip_id`, and `{SHARDS}/*/maps.zarr` holds the walkable ground. `croissant.json`
-describes the columns, and `dataset.json` has the checksum of every file.
+That holds everything in memory. For one episode, read only its `shard`, with `filters=[("clip_id", "==", ID)]`.
+
+`clips` has a row for each episode, with its source, licence and split, and the others join to it on `clip_id`. `maps`
+has a row for each cell that a frame changed. A cell's corner is at {CELL_M} m times `cell_x` and `cell_y`, and
+`walkable` runs from 0 (blocked) to 255. So the first episode's map at frame 100 is this, with NaN where nothing has
+been seen:
+
+```python
+seen = maps[(maps.clip_id == clips.clip_id[0]) & (maps.frame <= 100)]
+grid = seen.pivot_table("walkable", "cell_x", "cell_y", aggfunc="last")
+```
+
+`datasets.load_dataset(ADDRESS, "clips", split="{SPLIT}")` reads any of the four too. `croissant.json` describes their
+columns, and `dataset.json` has the checksum of every file.
 
 Units are metres, seconds and radians, at {FRAME_RATE_HZ} frames a second. Each episode has its own right-handed world:
 z is up, and the walker starts at the origin, facing +x."""
@@ -69,7 +84,7 @@ def shard_paths(manifest: Manifest, name: str) -> list[str]:
 
 def _metadata(manifest: Manifest, release: Release) -> dict[str, Any]:
     licence = "-".join((release.licence or "unknown").lower().split())
-    tables = {"clips": [CATALOGUE], "walker": shard_paths(manifest, WALKER), "people": shard_paths(manifest, PEOPLE)}
+    tables = {"clips": [CATALOGUE]} | {table: shard_paths(manifest, name) for table, name in SHARDED.items()}
     return {
         "pretty_name": text(release.title),
         "license": licence if licence in _HUB_LICENCES else "other",

@@ -3,13 +3,17 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from functools import partial
 from typing import Protocol
 
 import pyarrow as pa
 
 from footfall.errors import DatasetError
+from footfall.publish.map_table import encode_map_table
 from footfall.schemas.manifest import CATALOGUE, SHARDS, Checksum, ShardRecord
 from footfall.schemas.packing import PackedEpisode
+from footfall.schemas.tables import MAP_TABLE
 from footfall.schemas.texts import translated
 from footfall.storage.dataset import Dataset
 from footfall.storage.shard import encode_shard, id_of
@@ -38,31 +42,44 @@ def send_episodes(
     receiver: Receiver,
     earlier: Dataset | None = None,
     progress: Progress = lambda episodes: None,
+    map_tables: bool = False,
 ) -> tuple[pa.Table, dict[str, ShardRecord]]:
     """Send the catalogue's episodes from the datasets. Returns it with their new shards, and those shards' records.
 
     earlier: a dataset that the receiver has. Its shards are preferred, since they need not be sent.
+    map_tables: whether each shard is to have its maps as a table too.
     """
     offers = [offer for dataset in datasets for offer in _offers(dataset)]
     held = [offer for offer in _offers(earlier) if not offer.missing_at(receiver)] if earlier is not None else []
     whole, loose = _choose(held + offers, {(clip_id, digest) for clip_id, digest in _stored(catalogue) if digest})
 
-    with ThreadPoolExecutor(THREADS) as pool:
-        for episodes in pool.map(lambda offer: offer.copy_to(receiver), whole):
-            progress(episodes)
-    records = {offer.id: offer.record for offer in whole}
-    homes = {clip_id: offer.id for offer in whole for clip_id, _ in offer.members}
+    records: dict[str, ShardRecord] = {}
+    homes: dict[str, str] = {}
 
+    def deliver(record: ShardRecord, read: Callable[[str], bytes], clip_ids: list[str], table: bytes | None) -> int:
+        if table is not None:
+            record = replace(record, files=record.files | {MAP_TABLE: Checksum.of(table)})
+        records[shard_id := id_of(record.files)] = record
+        homes.update(dict.fromkeys(clip_ids, shard_id))
+        missing = _missing(receiver, shard_id, record).items()
+        receiver.send({path: table if table and name == MAP_TABLE else read(name) for name, path in missing})
+        return record.episodes
+
+    def copy(offer: _Offer) -> int:
+        table = offer.map_table() if map_tables and MAP_TABLE not in offer.record.files else None
+        return deliver(offer.record, partial(offer.dataset.shard_file, offer.id), offer.clip_ids, table)
+
+    with ThreadPoolExecutor(THREADS) as pool:
+        for episodes in pool.map(copy, whole):
+            progress(episodes)
     for group in shard_groups(_unpacked(offers, loose)):
         record, files = encode_shard(group)
-        records[shard_id := id_of(record.files)] = record
-        homes |= dict.fromkeys((episode.clip_id for episode in group), shard_id)
-        missing = _missing(receiver, shard_id, record)
-        receiver.send({path: files[name] for name, path in missing.items()})
-        progress(len(group))
+        maps = sorted((episode.clip_id, episode.runs, episode.values) for episode in group)
+        table = encode_map_table(maps) if map_tables else None
+        progress(deliver(record, files.__getitem__, [episode.clip_id for episode in group], table))
 
     shards = translated(catalogue["clip_id"], homes)
-    return catalogue.set_column(catalogue.column_names.index("shard"), "shard", shards), records
+    return catalogue.set_column(catalogue.column_names.index("shard"), "shard", shards), dict(sorted(records.items()))
 
 
 class _Offer:
@@ -78,11 +95,14 @@ class _Offer:
     def missing_at(self, receiver: Receiver) -> dict[str, str]:
         return _missing(receiver, self.id, self.record)
 
-    def copy_to(self, receiver: Receiver) -> int:
-        receiver.send(
-            {path: self.dataset.shard_file(self.id, name) for name, path in self.missing_at(receiver).items()}
-        )
-        return self.record.episodes
+    @property
+    def clip_ids(self) -> list[str]:
+        return sorted(clip_id for clip_id, _ in self.members)
+
+    def map_table(self) -> bytes:
+        shard = self.dataset.shard(self.id)
+        shard.preload()
+        return encode_map_table((clip_id, *shard.packed_map(clip_id)) for clip_id in self.clip_ids)
 
 
 def _offers(dataset: Dataset) -> list[_Offer]:

@@ -1,14 +1,15 @@
-"""croissant.json: the three tables, described in MLCommons' Croissant 1.0."""
+"""croissant.json: the four tables, described in MLCommons' Croissant 1.0."""
 
 import json
 from typing import Any
 
 import pyarrow as pa
 
-from footfall.publish.card import shard_paths, summary
+from footfall.publish.card import SHARDED, shard_paths, summary
+from footfall.publish.map_table import MAP_SCHEMA
 from footfall.schemas import Manifest
 from footfall.schemas.manifest import CATALOGUE, Release
-from footfall.schemas.tables import PEOPLE, SCHEMAS, WALKER
+from footfall.schemas.tables import MAP_TABLE, SCHEMAS
 
 PARQUET = "application/x-parquet"
 
@@ -33,6 +34,7 @@ _CONTEXT = {
 _TYPES = {
     pa.string(): "sc:Text",
     pa.bool_(): "sc:Boolean",
+    pa.uint8(): "sc:Integer",
     pa.int32(): "sc:Integer",
     pa.float32(): "sc:Float",
     pa.float64(): "sc:Float",
@@ -41,13 +43,13 @@ _ROWS = {
     "clips": "One row for each episode: its source, licence, split and measurements.",
     "walker": "The walker's pose on the ground and the camera's, in each frame, in metres, seconds and radians.",
     "people": "Each person's position and velocity in each frame, in metres and seconds, and their box in pixels.",
+    "maps": "Each cell of 0.1 m that a frame changed, and how walkable it became, from 0 (blocked) to 255.",
 }
 
 
 def croissant(manifest: Manifest, release: Release, rows: pa.Table) -> bytes:
     """Its paths start at the file's own folder, so it names no host and holds for any copy."""
     assert manifest.catalogue is not None
-    sharded = {"walker": WALKER, "people": PEOPLE}
     catalogue = {"contentUrl": CATALOGUE, "contentSize": f"{manifest.catalogue.size} B"}
     document = {
         "@context": _CONTEXT,
@@ -62,14 +64,14 @@ def croissant(manifest: Manifest, release: Release, rows: pa.Table) -> bytes:
             _node("FileObject", "clips-file", encodingFormat=PARQUET, sha256=manifest.catalogue.sha256, **catalogue),
             *(
                 _node("FileSet", f"{table}-files", encodingFormat=PARQUET, includes=shard_paths(manifest, name))
-                for table, name in sharded.items()
+                for table, name in SHARDED.items()
             ),
         ],
         "recordSet": [
             _record_set("clips", rows.schema, {"fileObject": {"@id": "clips-file"}}),
             *(
-                _record_set(table, SCHEMAS[name], {"fileSet": {"@id": f"{table}-files"}})
-                for table, name in sharded.items()
+                _record_set(table, (SCHEMAS | {MAP_TABLE: MAP_SCHEMA})[name], {"fileSet": {"@id": f"{table}-files"}})
+                for table, name in SHARDED.items()
             ),
         ],
     }
@@ -86,7 +88,7 @@ def _record_set(table: str, schema: pa.Schema, files: dict[str, Any]) -> dict[st
             _node(
                 "Field",
                 f"{table}/{name}",
-                dataType=_TYPES[column.type.value_type if is_list else column.type],
+                dataType=_TYPES[getattr(column.type, "value_type", column.type)],
                 source=files | {"extract": {"column": column.name}},
                 **({"repeated": True} if is_list else {}),
             )

@@ -64,7 +64,7 @@ def publish(
         withdrawn = set(release.withdrawn) - restoring | withdrawing
         rows = rows if withdrawn == withdrawing else _shipped(dataset, withdrawn)
         check_splits(rows, "take one out with `footfall remove`, or with --withdraw")
-        rows, shards = send_episodes(rows, [dataset], target, target.latest, progress)
+        rows, shards = send_episodes(rows, [dataset], target, target.latest, progress, map_tables=True)
 
         catalogue = encode_catalogue(rows)
         manifest = replace(_public_manifest(dataset, rows), catalogue=Checksum.of(catalogue), shards=shards)

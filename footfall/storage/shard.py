@@ -3,10 +3,12 @@
 from collections.abc import Iterable, Mapping
 from contextlib import AbstractContextManager
 
+import numpy as np
+
 from footfall.schemas.episode import Episode
 from footfall.schemas.manifest import SHARDS, Checksum, ShardRecord
 from footfall.schemas.packing import PackedEpisode, check_map, unpack_map, unpack_people, unpack_walker
-from footfall.schemas.tables import PEOPLE, WALKER, TableReader, encode_table
+from footfall.schemas.tables import MAP_TABLE, PEOPLE, WALKER, TableReader, encode_table
 from footfall.storage.checked import read_checked
 from footfall.storage.folder import Folder
 
@@ -53,7 +55,8 @@ class Shard:
 
         self.id = shard_id
         self._folder, self._reads = folder, 0
-        files = {name: read_checked(folder, self.path(name), checksum) for name, checksum in record.files.items()}
+        needed = {name: checksum for name, checksum in record.files.items() if name != MAP_TABLE}
+        files = {name: read_checked(folder, self.path(name), checksum) for name, checksum in needed.items()}
         with self._blaming(WALKER):
             self._walker = TableReader(WALKER, files.pop(WALKER))
         with self._blaming(PEOPLE):
@@ -83,10 +86,13 @@ class Shard:
             walker = self._walker.columns(clip_id)
         with self._blaming(PEOPLE):
             people = self._people.columns(clip_id)
+        return PackedEpisode(clip_id, walker, people, *self.packed_map(clip_id))
+
+    def packed_map(self, clip_id: str) -> tuple[np.ndarray, np.ndarray]:
         with self._blaming(MAPS):
             runs, values = self._maps.read(clip_id, "runs"), self._maps.read(clip_id, "values")
             check_map(runs, values)
-        return PackedEpisode(clip_id, walker, people, runs, values)
+        return runs, values
 
     def unpack(self, packed: PackedEpisode) -> Episode:
         with self._blaming(WALKER):

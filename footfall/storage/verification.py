@@ -13,7 +13,8 @@ from footfall.schemas.catalogue import episode_columns
 from footfall.schemas.clip import Clip
 from footfall.schemas.manifest import CATALOGUE, MANIFEST, Manifest, ShardRecord
 from footfall.schemas.rows import Rows
-from footfall.storage.checked import altered_manifest, damaged_files, read_manifest
+from footfall.schemas.tables import MAP_TABLE
+from footfall.storage.checked import altered_manifest, damaged_files, mismatches, read_manifest
 from footfall.storage.folder import Folder
 from footfall.storage.release_checks import release_problems
 from footfall.storage.shard import Shard
@@ -66,6 +67,8 @@ def _problems(folder: Folder, manifest: Manifest, catalogue: pa.Table | DatasetE
             if shard_id in read_manifest(folder).shards:
                 yield from damaged_files(folder, shard_id, record) or [error]
             continue
+        if MAP_TABLE in record.files:
+            yield from mismatches(folder, {shard.path(MAP_TABLE): record.files[MAP_TABLE]})
         if members is not None:
             yield from _shard_problems(folder, shard, record, members.get(shard_id, []))
 

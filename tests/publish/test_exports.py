@@ -1,11 +1,14 @@
 """Each export is loaded again, by its own tool where that can be installed beside Footfall."""
 
+import json
+
 import numpy as np
 import pandas as pd
 import pytest
 import yaml
 
 from footfall.pipeline.importers.sightings import read_sightings
+from footfall.publish.exports import lerobot_dataset
 from footfall.schemas import Clip, DatasetWriter, Episode, People, open_dataset
 
 from ..schemas.samples import contents, make_episode, rejected
@@ -89,6 +92,35 @@ def test_minari_loads_the_walkers_own_moves(street, tmp_path, run, monkeypatch, 
     if observation == "paper":
         got, expected = got["map"], [each["map"] for each in expected]
     np.testing.assert_array_equal(got, expected)
+
+
+@pytest.mark.parametrize("observation", ["compact", "paper"])
+def test_lerobots_files_agree_with_their_index_and_their_statistics(
+    street, tmp_path, run, monkeypatch, datasets, observation
+):
+    """LeRobot cannot be installed beside Footfall, so this reads the frames with the library that it uses for them."""
+    monkeypatch.setattr(lerobot_dataset, "FILE_MB", 1e-3)
+    run("export", "lerobot", street, "--out", out := tmp_path / "out", "--observation", observation)
+    info, stats = (json.loads((out / f"meta/{name}.json").read_text()) for name in ("info", "stats"))
+    crash, bend = pd.read_parquet(out / "meta/episodes").to_dict("records")
+    frames = pd.read_parquet(out / "data")
+    assert list(frames) == list(info["features"]) and list(frames["index"]) == list(range(info["total_frames"]))
+    assert (crash["outcome"], bend["clip_id"]) == ("person_collision", "bend")
+    assert frames["next.done"].to_numpy().nonzero()[0].tolist() == [crash["length"] - 1, len(frames) - 1]
+    assert frames["next.success"].to_numpy().nonzero()[0].tolist() == [bend["dataset_to_index"] - 1]
+    for name in ("action", "observation.state", "observation.environment_state"):
+        values = np.stack(frames[name]).astype(float)
+        expected = [values.min(0), values.mean(0), values.std(0), np.quantile(values, 0.9, axis=0)]
+        np.testing.assert_allclose([stats[name][key] for key in ("min", "mean", "std", "q90")], expected, atol=1e-6)
+        assert len(info["features"][name]["names"]) == values.shape[1]
+
+    path = info["data_path"].format(chunk_index=bend["data/chunk_index"], file_index=bend["data/file_index"])
+    own = datasets.Dataset.from_parquet(str(out / path))
+    np.testing.assert_allclose(list(own["action"]), np.tile([1.2, 0.05], (bend["length"], 1)), atol=1e-4)
+    assert own[0]["observation.state"][2:4] == [0, 0] and own[1]["observation.state"][2:4] == own[0]["action"]
+    if observation == "paper":
+        picture = own.cast_column("observation.images.map", datasets.Image())[40]["observation.images.map"]
+        assert np.shape(picture) == (200, 200, 3) and 25 <= (np.array(picture)[..., 0] == 0).sum() <= 35
 
 
 def test_rerun_reads_the_people_and_the_growing_map(street, tmp_path, run):

@@ -48,7 +48,7 @@ def test_each_release_is_one_tagged_commit_of_a_private_repository(hub, walks, r
     assert "Nothing has changed" in run("publish", walks, ADDRESS)
 
     assert repository.private and list(repository.commits)[1:] == [repository.refs["v1"], repository.refs["v2"]]
-    assert len(hub.uploads) == 5  # the catalogue, and one shard's two tables and two arrays
+    assert len(hub.uploads) == 6  # the catalogue, and one shard's three tables and two arrays
     assert len({name.split("/")[1] for name in repository.files() if name.startswith("shards/")}) == 2
     assert_holds(ADDRESS, "rome", "oslo", "lima")
     assert_holds(f"{ADDRESS}@1", "rome", "oslo")

@@ -53,7 +53,7 @@ def test_only_what_changed_is_sent(walks, out, monkeypatch):
     dataset = open_dataset(write_walks(walks, "lima"))
     written.clear()
     publish(dataset, out)
-    new = dataset.manifest.shards.keys() - open_dataset(f"{out}@1").manifest.shards.keys()
+    new = open_dataset(out).manifest.shards.keys() - open_dataset(f"{out}@1").manifest.shards.keys()
     assert len(new) == 1 and {name.split("/")[1] for name in written if name.startswith("shards/")} == new
 
 
@@ -195,7 +195,7 @@ def test_a_dataset_whose_name_ends_in_a_number_is_itself(tmp_path):
 
 def test_a_round_trip_through_s3_gives_the_same_episodes_and_results(s3, tmp_path, run):
     def results(address):
-        return json.loads(run("eval", "straight", address, "--json")) | {"dataset": None}
+        return json.loads(run("eval", "straight", address, "--json")) | {"dataset": None, "table": None}
 
     walks, out = made_up.write(tmp_path / "walks", map(made_up.random_episode, range(7))), s3.uri("releases/walks")
     expected = results(walks)

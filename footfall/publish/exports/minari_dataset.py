@@ -9,6 +9,9 @@ from gymnasium import Space
 from minari.data_collector import EpisodeBuffer
 from minari.dataset.minari_storage import MinariStorage
 
+from footfall.sim.core.world import Outcome
+from footfall.sim.evaluation.transitions import Transitions
+
 
 class MinariWriter:
     """It records no environment, whose arguments would name the user's own paths."""
@@ -18,14 +21,17 @@ class MinariWriter:
         # By default Minari would store the map as a JPEG picture, which changes its cells.
         self._storage = MinariStorage.new(folder / "data", observation_space, action_space, jpeg_encoding=False)
         self._storage.update_metadata({"minari_version": minari.__version__, **metadata})
-        self.episodes = 0
+        self._episodes = 0
 
-    def add(self, observations: Any, actions: Any, rewards: Any, truncated: bool, **metadata: Any) -> None:
-        """A rollout of T steps, with T + 1 observations."""
-        last: Any = np.arange(len(rewards)) == len(rewards) - 1
-        ends = {"terminations": last & (not truncated), "truncations": last & truncated}
-        self._storage.update_episodes(
-            [EpisodeBuffer(observations=observations, actions=actions, rewards=rewards, **ends)]
-        )
-        self._storage.update_episode_metadata([metadata], [self.episodes])
-        self.episodes += 1
+    def add(self, rollout: Transitions) -> None:
+        last = np.arange(len(rollout.rewards)) == len(rollout.rewards) - 1
+        truncated = rollout.outcome == Outcome.TIMEOUT
+        steps: dict[str, Any] = {name: getattr(rollout, name) for name in ("observations", "actions", "rewards")}
+        steps |= {"terminations": last & (not truncated), "truncations": last & truncated}
+        self._storage.update_episodes([EpisodeBuffer(**steps)])
+        labels = {"clip_id": rollout.clip_id, "outcome": rollout.outcome.name.lower()}
+        self._storage.update_episode_metadata([labels], [self._episodes])
+        self._episodes += 1
+
+    def close(self) -> None:
+        """Each rollout was written as it came."""
