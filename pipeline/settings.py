@@ -122,7 +122,7 @@ class Scale(Config):
 
 @dataclass(frozen=True)
 class Segmentation(Config):
-    walkability_rate_hz: Rate = 2.5
+    walkability_rate_hz: Rate = 1.7
     """How often the walkable ground is segmented."""
 
 
@@ -134,7 +134,7 @@ class Lifting(Config):
 
 @dataclass(frozen=True)
 class Fusion(Config):
-    fusion_rate: Annotated[float, Within(0, 1, above=True)] = 0.5
+    fusion_rate: Annotated[float, Within(0, 1, above=True)] = 0.65
     """How far one segmented frame moves a cell of the map towards what it saw there."""
 
 

@@ -21,7 +21,8 @@ BESIDE_PATH_M = 2.5  # feet farther out may be behind a shop window, or in its r
 LEAST_SPACING_PX = 12
 CLEARANCE_PX = 6
 ASIDE_M = np.linspace(-1, 1, 11)
-HEADROOM = 0.08  # of the picture's height above the horizon is shown to the network; the rest holds no ground
+SHOWN_RANGE_M, NEAREST_SHOWN = 14.0, 4  # or so many times the range of the nearest ground, if the camera looks up
+TRIED_FRAMES = 3
 
 
 @dataclass(frozen=True)
@@ -40,17 +41,15 @@ def segment_ground(
     frames: Frames, people: Detections, ground: Ground, segmenter: GroundSegmenter, settings: Segmentation
 ) -> Walkability:
     width, height = frames.size
-    # Only frames that were searched for people will do: there it is known exactly where they are.
-    wanted = frames.every(settings.walkability_rate_hz)
-    candidates = np.unique(people.looked[np.abs(people.looked - wanted[:, None]).argmin(1)])
-    stood, footprints = _footprints(people, ground)
-    prompts = {frame: _prompts(frames, people, ground, footprints[stood <= frame], frame) for frame in candidates}
-    chosen = np.array([frame for frame in candidates if len(prompts[frame]) >= 2], int)
-
-    forward = ground.rotation[:, :, 2] * [1, 1, 0]
-    horizon = ground.lens.pixels(np.einsum("tji,tj->ti", ground.rotation, forward))[:, 1]
-    top = int(np.clip(np.percentile(np.nan_to_num(horizon), 10) - HEADROOM * height, 0, 0.65 * height))
-    top = max(height - 32 * -((top - height) // 32), 0)  # networks see whole cells of 32 pixels
+    top, (stood, footprints) = _highest_row(ground), _footprints(people, ground)
+    prompts: dict[int, np.ndarray] = {}
+    for wanted in frames.every(settings.walkability_rate_hz):
+        # Only frames that have boxes will do: there it is known where people are. They may hide all that is known.
+        for frame in people.looked[np.abs(people.looked - wanted).argsort(stable=True)[:TRIED_FRAMES]].tolist():
+            if len(found := _prompts(frames, people, ground, footprints[stood <= frame], frame, top)) >= 2:
+                prompts[frame] = found
+                break
+    chosen = np.array(sorted(prompts), int)
     scores = segmenter.segment(
         [frames.rgb[frame, top:] for frame in chosen], [prompts[frame] - [0, top] for frame in chosen]
     )
@@ -60,7 +59,21 @@ def segment_ground(
     return Walkability(chosen, score)
 
 
-def _prompts(frames: Frames, people: Detections, ground: Ground, footprints: np.ndarray, frame: int) -> np.ndarray:
+def _highest_row(ground: Ground) -> int:
+    """Of those that the network is shown. What lies above is too far off to be mapped."""
+    frame, height = np.arange(len(ground.time_s)), ground.lens.height
+    nearest = ground.on_ground(frame, np.tile([ground.lens.centre[0], height - 1], (len(frame), 1)))
+    reach_m = np.fmax(SHOWN_RANGE_M, NEAREST_SHOWN * np.linalg.norm((nearest - ground.centre)[:, :2], axis=1))
+    forward = ground.rotation[:, :2, 2] / np.linalg.norm(ground.rotation[:, :2, 2], axis=1, keepdims=True)
+    farthest = np.column_stack([reach_m[:, None] * forward, -ground.centre[:, 2]])
+    rows = ground.lens.pixels(np.einsum("tji,tj->ti", ground.rotation, farthest))[:, 1]
+    top = int(np.clip(np.percentile(np.nan_to_num(rows), 10), 0, 0.65 * height))
+    return max(height - 32 * -((top - height) // 32), 0)  # networks see whole cells of 32 pixels
+
+
+def _prompts(
+    frames: Frames, people: Detections, ground: Ground, footprints: np.ndarray, frame: int, top: int
+) -> np.ndarray:
     """Pixels far apart, on which the walker will stand or others have stood, and which nobody now hides."""
     clear, in_gap = people.clear(frame, frames.size, CLEARANCE_PX), people.beside(BODY, frame, frames.size)
     no_thing = people.beside_things(frame, frames.size)
@@ -73,7 +86,7 @@ def _prompts(frames: Frames, people: Detections, ground: Ground, footprints: np.
             continue
         near = np.linalg.norm(places[:, :2] - ground.centre[frame, :2], axis=1) < PROMPT_RANGE_M
         pixels = ground.pixels(frame, places[near])
-        pixels = pixels[ground.lens.shows(pixels, CLEARANCE_PX)]
+        pixels = pixels[ground.lens.shows(pixels, CLEARANCE_PX) & (pixels[:, 1] > top + CLEARANCE_PX)]
         at = tuple(pixels.round().astype(int).T[::-1])
         motion = measure_motion(frames, ground, frame, pixels)
         pixels = pixels[in_gap[at] & motion.proven | clear[at] & (trodden and motion.fits(clear[at]))]
