@@ -43,11 +43,14 @@ class Lens:
 
     def pixels(self, points: np.ndarray) -> np.ndarray:
         """Where (..., 3) points show. NaN for those that are behind the camera or that the lens cannot image."""
+        x, y, z = np.moveaxis(points, -1, 0)  # numpy is several times slower along so short an axis
         with np.errstate(invalid="ignore", divide="ignore"):
-            pinhole = self.focal_px * points[..., :2] / np.where(points[..., 2:] > 0, points[..., 2:], np.nan)
-            bend = self.distortion * (pinhole**2).sum(-1, keepdims=True) / self.half_diagonal_px**2
-            return self.centre + pinhole * 2 / (1 + np.sqrt(1 - 4 * bend))
+            scale = self.focal_px / np.where(z > 0, z, np.nan)
+            bend = self.distortion * (x**2 + y**2) * (scale / self.half_diagonal_px) ** 2
+            scale = scale * 2 / (1 + np.sqrt(1 - 4 * bend))
+        return np.stack([self.centre[0] + scale * x, self.centre[1] + scale * y], -1)
 
     def shows(self, pixels: np.ndarray, margin_px: float = 0.0) -> np.ndarray:
         """Which of the (..., 2) pixels are inside the image."""
-        return (np.abs(pixels - self.centre) <= self.centre - margin_px).all(-1)
+        across, down = (abs(pixels[..., axis] - half) <= half - margin_px for axis, half in enumerate(self.centre))
+        return across & down

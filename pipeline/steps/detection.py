@@ -25,6 +25,12 @@ BODY: Parts = ((0.3, 0, 0.7, 0.25), (0.12, 0.2, 0.88, 0.6), (0.25, 0.6, 0.75, 1)
 TRUNK: Parts = ((0.3, 0.25, 0.7, 0.55),)  # and nearly always
 BULK: Parts = ((0.05, 0, 0.95, 0.75),)  # of a car: seen at an angle, the foot of its box holds road
 
+# How far each value of L, a and b is in each bin. Soft, so that a colour on the border of two does not flicker.
+_SOFT_BINS = [
+    np.exp(-1.5 * ((np.arange(256)[:, None] - np.linspace(low, high, bins)) * (bins - 1) / (high - low)) ** 2)
+    for low, high, bins in [(10, 235, 6), (108, 158, 3), (103, 153, 3)]
+]
+
 
 @dataclass(frozen=True)
 class Boxes(Result):
@@ -121,13 +127,8 @@ def colour_of(image: np.ndarray, box: np.ndarray) -> np.ndarray:
     """Root histograms of the colours down the middle of the box, for the upper body and for the legs."""
     x1, y1, x2, y2 = box
     strip = image[int(y1) : int(y2) + 1, int(0.75 * x1 + 0.25 * x2) : int(0.25 * x1 + 0.75 * x2) + 1]
-    lab = cv2.cvtColor(cv2.resize(strip, (8, 32), interpolation=cv2.INTER_LINEAR), cv2.COLOR_RGB2LAB).astype(np.float32)
-    # Soft bins, so that a colour on the border of two does not flicker between them.
-    light, red, yellow = (
-        np.exp(-(((lab[..., channel, None] - np.linspace(low, high, bins)) * (bins - 1) / (high - low)) ** 2) * 1.5)
-        for channel, (low, high, bins) in enumerate([(10, 235, 6), (108, 158, 3), (103, 153, 3)])
-    )
-    parts = [
-        np.einsum("yxl,yxa,yxb->lab", light[rows], red[rows], yellow[rows]) for rows in (np.s_[4:16], np.s_[17:30])
-    ]
+    lab = cv2.cvtColor(cv2.resize(strip, (8, 32), interpolation=cv2.INTER_LINEAR), cv2.COLOR_RGB2LAB).reshape(-1, 3)
+    light, red, yellow = (bins[values] for bins, values in zip(_SOFT_BINS, lab.T, strict=True))
+    hue = (red[:, :, None] * yellow[:, None]).reshape(len(lab), -1)
+    parts = [light[rows].T @ hue[rows] for rows in (np.s_[4 * 8 : 16 * 8], np.s_[17 * 8 : 30 * 8])]
     return np.sqrt(np.concatenate([part.ravel() / (part.sum() + 1e-9) for part in parts]) / 2)

@@ -7,17 +7,13 @@ import numpy as np
 
 from footfall.pipeline.steps.camera.cameras import Cameras
 from footfall.pipeline.steps.camera.features import flow
+from footfall.pipeline.steps.camera.patches import between_pixels
+from footfall.state.compiled import kernel
 
 type Surface = Callable[[np.ndarray], np.ndarray]
 """Takes (P, 3, 3) rays, three for each patch, to (..., P, 3, 3) points: one set for each guess at the surface."""
 
 NOISE = 0.3  # grey levels of detail that a blank patch has, so that it correlates with nothing
-
-
-def detail(grey: np.ndarray) -> np.ndarray:
-    """The picture without its shading and its grain."""
-    image = grey.astype(np.float32)
-    return cv2.GaussianBlur(image, (0, 0), 0.8) - cv2.blur(image, (13, 13))
 
 
 def correlate(
@@ -61,10 +57,26 @@ def _anchors(centres: np.ndarray, half_size_px: tuple[int, int]) -> tuple[np.nda
 
 def _sample(image: np.ndarray, anchors: np.ndarray, blend: np.ndarray) -> np.ndarray:
     """(..., S) normalised patches from their (..., 3, 2) anchors."""
-    x, y = (np.nan_to_num(anchors[..., axis]).astype(np.float32).reshape(-1, 3) @ blend for axis in range(2))
-    # OpenCV takes fewer than 2**15 rows at a time.
-    rows = [np.s_[start : start + 30_000] for start in range(0, len(x), 30_000)]
-    patch = np.concatenate([x[:0], *(cv2.remap(image, x[part], y[part], cv2.INTER_LINEAR) for part in rows)])
-    patch -= patch.mean(1, keepdims=True)
-    patch /= np.sqrt(np.einsum("ps,ps->p", patch, patch) + NOISE**2 * blend.shape[1])[:, None]
-    return patch.reshape(*anchors.shape[:-2], blend.shape[1])
+    flat = np.nan_to_num(anchors.astype(np.float32).reshape(-1, 3, 2), copy=False, posinf=0, neginf=0)
+    return _patches(image, flat, blend).reshape(*anchors.shape[:-2], blend.shape[1])
+
+
+@kernel(fastmath=True, nogil=True)
+def _patches(image: np.ndarray, anchors: np.ndarray, blend: np.ndarray) -> np.ndarray:
+    count = blend.shape[1]
+    patches, flat, width = np.empty((len(anchors), count), np.float32), image.ravel(), np.uint32(image.shape[1])
+    least, right, bottom = np.float32(0), np.float32(image.shape[1] - 1.01), np.float32(image.shape[0] - 1.01)
+    for n in range(len(anchors)):
+        (x0, y0), (x1, y1), (x2, y2) = anchors[n, 0], anchors[n, 1], anchors[n, 2]
+        patch, total, squares = patches[n], np.float32(0), np.float32(0)
+        for s in range(count):
+            x = min(max(x0 * blend[0, s] + x1 * blend[1, s] + x2 * blend[2, s], least), right)
+            y = min(max(y0 * blend[0, s] + y1 * blend[1, s] + y2 * blend[2, s], least), bottom)
+            patch[s] = between_pixels(flat, width, x, y)
+            total += patch[s]
+            squares += patch[s] ** 2
+        mean = total / np.float32(count)
+        gain = np.float32(1 / np.sqrt(max(squares - mean * total, 0) + NOISE**2 * count))
+        for s in range(count):
+            patch[s] = (patch[s] - mean) * gain
+    return patches

@@ -1,7 +1,8 @@
 """A clip's decoded frames, as every stage sees them."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache, partial
 
 import cv2
 import numpy as np
@@ -47,6 +48,11 @@ class Frames:
     def grey(self) -> list[np.ndarray]:
         return [cv2.cvtColor(image, cv2.COLOR_RGB2GRAY) for image in self.rgb]
 
+    @cached_property
+    def detail(self) -> Callable[[int], np.ndarray]:
+        """A frame without its shading and its grain."""
+        return lru_cache(8)(partial(_detail, self.grey))
+
     def every(self, rate_hz: float) -> np.ndarray:
         """The numbers of the frames that sample the clip at about this rate."""
         return np.arange(0, len(self), max(1, round(FRAME_RATE_HZ / rate_hz)))
@@ -63,3 +69,8 @@ class Decoded(Frames):
         window = replace(self.window, scale_x=self.window.scale_x * self.size[0] / width, stretch=stretch, width=width)
         rgb = np.array([straighten(picture, stretch, width) for picture in self.rgb])
         return Frames(rgb, self.time_s, window, self.first_tick_s)
+
+
+def _detail(greys: list[np.ndarray], frame: int) -> np.ndarray:
+    image = greys[frame].astype(np.float32)
+    return cv2.GaussianBlur(image, (0, 0), 0.8) - cv2.blur(image, (13, 13))

@@ -147,24 +147,25 @@ class Adjustment:
         depth_damping = np.where(pinned, 1e12, 1.0 + 1e4 * damping)
         normal, gradient = eliminate_depths(self.starts, frame, error, slope, weight, depth_damping, frames)
 
-        turns, shifts = np.hsplit(np.arange(POSE * frames).reshape(frames, POSE), 2)
         prior_normal, prior_gradient = self.prior.normal_equations(bundle.centre)
-        normal[np.ix_(shifts.ravel(), shifts.ravel())] += prior_normal
-        gradient[shifts.ravel()] += prior_gradient
-        for axis in turns.T:
-            normal[np.ix_(axis, axis)] += self.steadiness
+        poses = normal[:-LENS, :-LENS].reshape(frames, POSE, frames, POSE, copy=False)
+        for row, column in np.ndindex(3, 3):
+            poses[:, 3 + row, :, 3 + column] += prior_normal[row::3, column::3]
+        for axis in range(3):
+            poses[:, axis, :, axis] += self.steadiness
+        gradient[:-LENS].reshape(frames, POSE)[:, 3:] += prior_gradient.reshape(frames, 3)
         diagonal = np.einsum("ii->i", normal)
         diagonal[-LENS:] += self.lens_weight if free_lens else 1e15
         gradient[-LENS:] += self.lens_weight * self._lens_departure(bundle.lens)
         diagonal[:POSE] += 1e10  # the first pose is the origin
         diagonal += damping * (diagonal + 1)
-        return scipy.linalg.cho_factor(normal, lower=True, overwrite_a=True), gradient, depth_damping
+        return scipy.linalg.cho_factor(normal.T, overwrite_a=True), gradient, depth_damping
 
     def _step(
         self, bundle: Bundle, error: np.ndarray, slope: np.ndarray, weight: np.ndarray, damping: float, free_lens: bool
     ) -> Bundle:
         factors, gradient, depth_damping = self.normal_equations(bundle, error, slope, weight, damping, free_lens)
-        step = -scipy.linalg.cho_solve(factors, gradient)
+        step = -scipy.linalg.cho_solve(factors, gradient, check_finite=False)
 
         poses, (log_focal, distortion) = step[:-LENS].reshape(-1, POSE), step[-LENS:]
         remaining = error + self._moved_by(step, slope)

@@ -37,7 +37,8 @@ class Cameras(Result):
 
     def pixels(self, frame: int, points: np.ndarray) -> np.ndarray:
         """Where (..., 3) world points show in a frame."""
-        return self.lens.pixels((points - self.centre[frame]) @ self.rotation[frame])
+        seen = self.rotation[frame].T @ points.reshape(-1, 3).T - (self.centre[frame] @ self.rotation[frame])[:, None]
+        return self.lens.pixels(seen.T).reshape(*points.shape[:-1], 2)
 
     @cached_property
     def travelled(self) -> np.ndarray:

@@ -37,13 +37,14 @@ class Gait:
         speed = np.linalg.norm(velocity, axis=1)
         speed_slope = _along(self.velocity, velocity / (speed[:, None] + 1e-9))
         pace, pace_slope = self.change @ speed / PACE_CHANGE, self.change @ speed_slope / PACE_CHANGE
-        weighted = pace_slope.T / (1 + self.second * pace**2 / 4)
-        jolts = _along(self.shake, self._ahead(centre))
-        smoothness = np.kron(self.smoothness, np.eye(3)) + jolts.T @ jolts
+        trust = (1 + self.second * pace**2 / 4) ** -0.5
+        jolts, paces = _along(self.shake, self._ahead(centre)), trust[:, None] * pace_slope
         # Corners cannot tell a bundle from a smaller copy, which would be smoother: hold the length of the path.
-        lengthening = speed_slope.sum(0)
-        normal = smoothness + weighted @ pace_slope + 1e3 * np.outer(lengthening, lengthening)
-        return normal, smoothness @ centre.ravel() + weighted @ pace
+        slopes = np.vstack([jolts, paces, np.sqrt(1e3) * speed_slope.sum(0)])
+        normal = slopes.T @ slopes
+        for axis in range(3):
+            normal[axis::3, axis::3] += self.smoothness
+        return normal, (self.smoothness @ centre).ravel() + jolts @ centre.ravel() @ jolts + trust * pace @ paces
 
     def _ahead(self, centre: np.ndarray) -> np.ndarray:
         """The direction of the walk at each frame but the first and the last."""

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from footfall.state.compiled import kernel
 
@@ -27,16 +28,19 @@ class Patches:
 
     @staticmethod
     def none() -> Patches:
-        return Patches.cut(np.empty((0, 0), np.float32), np.empty((0, 2)))
+        return Patches.cut(np.empty((2 * Patches.REACH_PX,) * 2, np.float32), np.empty((0, 2)))
 
     @staticmethod
     def cut(image: np.ndarray, pixel: np.ndarray) -> Patches:
         """The patches round (N, 2) whole pixels."""
-        x, y = (pixel[:, :1] + _U).astype(int), (pixel[:, 1:] + _V).astype(int)
-        template = image[y, x] - image[y, x].mean(1, keepdims=True)
+        left, top = (pixel.astype(int) - RADIUS_PX - 1).T
+        around = sliding_window_view(image, (2 * RADIUS_PX + 3,) * 2)[top, left]
+        inner = around[:, 1:-1, 1:-1].reshape(-1, len(_U))
+        template = inner - inner.mean(1, keepdims=True)
         length = np.linalg.norm(template, axis=1, keepdims=True) + 1e-6
         template /= length
-        dx, dy = (image[y, x + 1] - image[y, x - 1]) / (2 * length), (image[y + 1, x] - image[y - 1, x]) / (2 * length)
+        changes = around[:, 1:-1, 2:] - around[:, 1:-1, :-2], around[:, 2:, 1:-1] - around[:, :-2, 1:-1]
+        dx, dy = (each.reshape(-1, len(_U)) / (2 * length) for each in changes)
         slope = np.stack([dx, dy, dx * _U, dx * _V, dy * _U, dy * _V], axis=1)
         slope -= slope.mean(2, keepdims=True) + (slope @ template[..., None]) * template[:, None]
         normal = slope @ slope.transpose(0, 2, 1)
@@ -102,22 +106,27 @@ def _sample(image: np.ndarray, shape: np.ndarray, centre: np.ndarray, patch: np.
         reach = RADIUS_PX * (abs(shape[axis, 0]) + abs(shape[axis, 1])) + 0.01  # so that rounding stays inside
         if not reach <= centre[axis] < image.shape[1 - axis] - 1 - reach:
             return False
-    # In float32, and with unsigned indices, which cannot wrap round, the compiler does many pixels at once.
     left, top = np.float32(centre[0]), np.float32(centre[1])
     xu, xv, yu, yv = np.float32(shape[0, 0]), np.float32(shape[0, 1]), np.float32(shape[1, 0]), np.float32(shape[1, 1])
-    flat, right, down = image.ravel(), np.uint32(1), np.uint32(image.shape[1])
+    flat, width = image.ravel(), np.uint32(image.shape[1])
     total = np.float32(0)
     for p in range(len(patch)):
         x, y = left + xu * _U[p] + xv * _V[p], top + yu * _U[p] + yv * _V[p]
-        column, row = np.floor(x), np.floor(y)
-        at = np.uint32(row) * down + np.uint32(column)
-        above = flat[at] + (x - column) * (flat[at + right] - flat[at])
-        below = flat[at + down] + (x - column) * (flat[at + down + right] - flat[at + down])
-        patch[p] = above + (y - row) * (below - above)
+        patch[p] = between_pixels(flat, width, x, y)
         total += patch[p]
     patch -= total / np.float32(len(patch))
     patch *= np.float32(1 / (np.sqrt(_dot(patch, patch)) + 1e-6))
     return True
+
+
+@kernel(fastmath=True, nogil=True, inline="always")
+def between_pixels(flat: np.ndarray, width: np.uint32, x: np.float32, y: np.float32) -> np.float32:
+    """In float32, and with unsigned indices, which cannot wrap round, the compiler does many places at once."""
+    column, row, right = np.floor(x), np.floor(y), np.uint32(1)
+    at = np.uint32(row) * width + np.uint32(column)
+    above = flat[at] + (x - column) * (flat[at + right] - flat[at])
+    below = flat[at + width] + (x - column) * (flat[at + width + right] - flat[at + width])
+    return above + (y - row) * (below - above)
 
 
 @kernel(fastmath=True, nogil=True, inline="always")

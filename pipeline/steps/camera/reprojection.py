@@ -10,6 +10,8 @@ import numpy as np
 from footfall.state.compiled import kernel
 
 POSE, LENS = 6, 2
+DEPTH = 2 * POSE + LENS
+SHARED = POSE + LENS + 1  # the unknowns that all of a corner's sightings have in common
 BEHIND_PX = 50.0  # the error of a corner that comes out behind the camera
 
 
@@ -39,7 +41,7 @@ def reproject(
     They are by its frame's pose, the pose of the corner's first frame, the lens and the inverse depth.
     `offset` is a sighting's pixel from the middle of the image. The lens is that of `state.lens`.
     """
-    error, slope = np.zeros((len(frame), 2)), np.zeros((len(frame), 2, 2 * POSE + LENS + 1))
+    error, slope = np.zeros((len(frame), 2)), np.zeros((len(frame), 2, DEPTH + 1))
     for corner, near in enumerate(inverse_depth):
         first = starts[corner]
         home, home_radius2 = frame[first], (offset[first, 0] ** 2 + offset[first, 1] ** 2) / half_diagonal_px**2
@@ -92,30 +94,44 @@ def eliminate_depths(
     """The normal equations in poses and lens alone (the Schur complement): a lower triangle and a gradient."""
     lens = POSE * frames
     normal, gradient = np.zeros((lens + LENS, lens + LENS)), np.zeros(lens + LENS)
-    coupling, column = np.zeros(lens + LENS), np.arange(2 * POSE + LENS) + lens - 2 * POSE
+    coupling, shared, pulls = np.zeros(lens + LENS), np.empty((SHARED, SHARED)), np.empty(SHARED)
+    column = np.arange(SHARED) + lens - POSE
     for corner in range(len(starts) - 1):
         first, last = starts[corner], starts[corner + 1] - 1
         low, high = POSE * frame[first], POSE * (frame[last] + 1)
-        curvature, pull = depth_damping[corner], 0.0
+        shared[:] = pulls[:] = 0
         for row in range(first + 1, last + 1):
+            at, u, v = POSE * frame[row], slope[row, 0], slope[row, 1]
             for i in range(POSE):
-                column[i], column[POSE + i] = POSE * frame[row] + i, low + i
-            u, v = slope[row, 0], slope[row, 1]
-            for i in range(len(column)):
-                wu, wv = weight[row] * u[i], weight[row] * v[i]
-                gradient[column[i]] += wu * error[row, 0] + wv * error[row, 1]
-                coupling[column[i]] += wu * u[-1] + wv * v[-1]
-                for j in range(i + 1):
-                    normal[max(column[i], column[j]), min(column[i], column[j])] += wu * u[j] + wv * v[j]
-            curvature += weight[row] * (u[-1] ** 2 + v[-1] ** 2)
-            pull += weight[row] * (u[-1] * error[row, 0] + v[-1] * error[row, 1])
+                wu, wv, line = weight[row] * u[i], weight[row] * v[i], normal[at + i]
+                own, home = line[at : at + POSE], line[low : low + POSE]
+                for j in range(POSE):
+                    own[j] += wu * u[j] + wv * v[j]
+                    home[j] += wu * u[POSE + j] + wv * v[POSE + j]
+                for j in range(LENS):
+                    normal[lens + j, at + i] += wu * u[2 * POSE + j] + wv * v[2 * POSE + j]
+                coupling[at + i] = wu * u[DEPTH] + wv * v[DEPTH]
+                gradient[at + i] += wu * error[row, 0] + wv * error[row, 1]
+            for i in range(SHARED):
+                wu, wv = weight[row] * u[POSE + i], weight[row] * v[POSE + i]
+                for j in range(SHARED):
+                    shared[i, j] += wu * u[POSE + j] + wv * v[POSE + j]
+                pulls[i] += wu * error[row, 0] + wv * error[row, 1]
+        for i in range(POSE):
+            column[i] = low + i
+        for i in range(SHARED - 1):
+            coupling[column[i]] = shared[i, -1]
+            gradient[column[i]] += pulls[i]
+            for j in range(i + 1):
+                normal[column[i], column[j]] += shared[i, j]
+        curvature, pull = depth_damping[corner] + shared[-1, -1], pulls[-1]
         for begin, end in ((low, high), (lens, lens + LENS)):
             for i in range(begin, end):
                 share = coupling[i] / curvature
                 gradient[i] -= share * pull
-                line, shared = normal[i, low : min(i + 1, high)], coupling[low:]
+                line, coupled = normal[i, low : min(i + 1, high)], coupling[low:]
                 for j in range(len(line)):
-                    line[j] -= share * shared[j]
+                    line[j] -= share * coupled[j]
                 for j in range(lens, i + 1):
                     normal[i, j] -= share * coupling[j]
         coupling[low:high] = coupling[lens:] = 0

@@ -1,9 +1,9 @@
 """From followed corners to a bundle: a guess that the camera walks forward, refined in rounds."""
 
 from dataclasses import replace
+from itertools import accumulate
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from footfall.pipeline.steps.camera.bundle import LAST_OUTLIER_PX, Adjustment, Bundle
 from footfall.pipeline.steps.camera.features import Features
@@ -12,6 +12,7 @@ from footfall.state.lens import Lens
 
 USUAL_FOCAL = 0.6  # in image diagonals: 80 degrees from corner to corner, as on a phone's main camera
 WRONG_CORNER_PX = 1.5
+LEAST_TURN_CORNERS = 5
 FIRST_SPAN_S = 1.0  # over so short a time the guess is nearly right, so the adjustment cannot go far astray
 
 
@@ -61,10 +62,7 @@ def without_overlays(features: Features) -> Features:
     before, after = features.pairs(5)
     moved = np.linalg.norm(features.pixel[after] - features.pixel[before], axis=1)
     frame, corner = features.frame[before], features.corner[before]
-    usually = np.array(
-        [np.median(moved[frame == f]) if (frame == f).any() else 0 for f in range(frame.max(initial=0) + 1)]
-    )
-    telling = usually[frame] > 1.0
+    telling = _medians(moved, frame)[frame] > 1.0
     corners = features.corner.max(initial=-1) + 1
     still, moving = (np.bincount(corner[telling & rows], minlength=corners) for rows in (moved < 0.25, moved >= 0.25))
     return features[(still <= moving)[features.corner]]
@@ -75,17 +73,22 @@ def _chain_turns(features: Features, lens: Lens, frames: int) -> np.ndarray:
     before, after = features.pairs(1)
     rays = lens.rays(features.pixel)
     rays /= np.linalg.norm(rays, axis=1, keepdims=True)
-    rotations = [np.eye(3)]
-    for frame in range(frames - 1):
-        rows = features.frame[before] == frame
-        rotations.append(rotations[-1] @ _turn_between(rays[before[rows]], rays[after[rows]]))
-    return np.array(rotations)
+    frame, first, second = features.frame[before], rays[before], rays[after]
+    enough = np.bincount(frame, minlength=frames - 1) >= LEAST_TURN_CORNERS
+    products, weight = (first[:, :, None] * second[:, None]).reshape(-1, 9), np.ones(len(frame))
+    turns = np.tile(np.eye(3), (frames - 1, 1, 1))
+    for _ in range(5 if enough.any() else 0):
+        sums = np.column_stack([np.bincount(frame, weight * each, frames - 1) for each in products.T])
+        left, _, right = np.linalg.svd(sums[enough].reshape(-1, 3, 3))
+        left[..., 2] *= np.linalg.det(left @ right)[:, None]
+        turns[enough] = left @ right
+        miss = np.linalg.norm(first - np.einsum("nij,nj->ni", turns[frame], second), axis=1)
+        weight = 1 / (1 + (miss / (_medians(miss, frame)[frame] / 2 + 1e-5)) ** 2)
+    return np.array(list(accumulate(turns, np.matmul, initial=np.eye(3))))
 
 
-def _turn_between(before: np.ndarray, after: np.ndarray) -> np.ndarray:
-    turn, weight = np.eye(3), np.ones(len(before))
-    for _ in range(5 if len(before) >= 5 else 0):
-        turn = Rotation.align_vectors(before, after, weight)[0].as_matrix()
-        miss = np.linalg.norm(before - after @ turn.T, axis=1)
-        weight = 1 / (1 + (miss / (np.median(miss) / 2 + 1e-5)) ** 2)
-    return turn
+def _medians(values: np.ndarray, frame: np.ndarray) -> np.ndarray:
+    """By frame. That of a frame with no values means nothing."""
+    counts = np.bincount(frame, minlength=1)
+    ordered, starts = np.append(values[np.lexsort((values, frame))], 0), counts.cumsum() - counts
+    return (ordered[starts + (counts - 1) // 2] + ordered[starts + counts // 2]) / 2

@@ -13,7 +13,7 @@ from scipy.ndimage import gaussian_filter1d, minimum_filter1d
 from footfall.pipeline.steps.camera.cameras import Geometry
 from footfall.pipeline.steps.detection import BODY, Detections
 from footfall.pipeline.steps.ground.level import headings
-from footfall.pipeline.steps.matching import correlate, detail
+from footfall.pipeline.steps.matching import correlate
 from footfall.pipeline.video.frames import Frames
 
 # The unit is about a second of walking. The range runs from a car's camera to one carried at a crawl.
@@ -81,14 +81,14 @@ def _vote(
     centres, rays = centres[dip > LEAST_DIP], rays[dip > LEAST_DIP]
     aside = np.abs(np.cross(heading, rays)[:, 2] / rays[:, 2])
     weight = 1 / (1 + (aside / CORRIDOR) ** 2)
-    images = detail(frames.grey[frame]), detail(frames.grey[pair[1]])
+    images = frames.detail(frame), frames.detail(pair[1])
     contrast = np.sqrt(cv2.blur(images[0] ** 2, (2 * half_width, 2 * half_height)).clip(0))[tuple(centres.T[::-1])]
     chosen = np.argsort(-weight * np.minimum(contrast, 3.0), kind="stable")[:PATCHES]
 
     centre = geometry.centre[frame]
     drop = (np.exp(LOG_HEIGHTS) + centre[2])[:, None, None, None]
     correlation = correlate(
-        geometry, pair, images, centres[chosen], PATCH_HALF_SIZE_PX, lambda rays: centre - drop * rays / rays[..., 2:]
+        geometry, pair, images, centres[chosen], PATCH_HALF_SIZE_PX, lambda rays: centre - drop * (rays / rays[..., 2:])
     )
     likelihood = np.exp(SHARPNESS * np.nan_to_num(correlation))
     # Something that stands on the ground votes for a smaller height. What does not move at all is the reflection of

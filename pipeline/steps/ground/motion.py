@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
-from scipy.ndimage import binary_erosion, gaussian_filter
+from scipy.ndimage import gaussian_filter
 
 from footfall.pipeline.steps.ground.stage import Ground
-from footfall.pipeline.steps.matching import correlate, correlate_nearby, detail
+from footfall.pipeline.steps.matching import correlate, correlate_nearby
 from footfall.pipeline.video.frames import Frames
 
 BASELINE = 3  # frames
@@ -37,7 +38,7 @@ class PatchMotion:
 
 def measure_motion(frames: Frames, ground: Ground, frame: int, pixels: np.ndarray) -> PatchMotion:
     pair = frame, max(frame - BASELINE, 0)
-    images, centre = (detail(frames.grey[pair[0]]), detail(frames.grey[pair[1]])), ground.centre[frame]
+    images, centre = (frames.detail(pair[0]), frames.detail(pair[1])), ground.centre[frame]
     drop = DROPS[:, None, None, None] * centre[2]
     *level, far = np.nan_to_num(
         correlate(ground, pair, images, pixels, PATCH_HALF_SIZE_PX, lambda rays: centre - drop * rays / rays[..., 2:])
@@ -48,7 +49,9 @@ def measure_motion(frames: Frames, ground: Ground, frame: int, pixels: np.ndarra
 def find_unlike_ground(frames: Frames, ground: Ground, frame: int, walkable: np.ndarray) -> np.ndarray:
     """The (H, W) parts of a mask that are not ground: a prompt may have fallen on somebody whom the detector missed."""
     half = GRID_PX // 2
-    sampled = binary_erosion(walkable, np.ones((half + 1, half + 1)))[half::GRID_PX, half::GRID_PX]
+    sampled = (
+        cv2.erode(walkable.view(np.uint8), np.ones((half + 1,) * 2), borderValue=0)[half::GRID_PX, half::GRID_PX] > 0
+    )
     motion = measure_motion(frames, ground, frame, np.argwhere(sampled)[:, ::-1] * GRID_PX + half)
     excess = np.zeros(sampled.shape)
     excess[sampled] = motion.as_ground - LEAST_FIT * motion.freely

@@ -3,7 +3,7 @@
 import numpy as np
 
 from footfall.pipeline.steps.ground.stage import Ground
-from footfall.pipeline.steps.matching import Surface, correlate, correlate_nearby, detail
+from footfall.pipeline.steps.matching import Surface, correlate, correlate_nearby
 from footfall.pipeline.video.frames import Frames
 
 LOWEST_OBSTACLE_M = 0.2  # a gap in the mask that looks lower than this is a drain, a leaf or a stripe
@@ -49,7 +49,7 @@ def find_contacts(
 
     recent = frame - FLOW_FRAMES
     step_ago = min(int(np.searchsorted(ground.travelled, ground.travelled[frame] - BASELINE_M)), recent)
-    images = {each: detail(frames.grey[each]) for each in (frame, recent, step_ago)}
+    images = {each: frames.detail(each) for each in (frame, recent, step_ago)}
     freely = pooled(correlate_nearby((images[frame], images[recent]), above, PATCH_HALF_SIZE_PX))
     rises = fit(upright, step_ago) - fit(flat, step_ago)
     stands = (rises >= 0) & (fit(upright, recent) >= STILL * freely)
