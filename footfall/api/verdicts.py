@@ -2,20 +2,24 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import compress
+from math import isnan
 from pathlib import PurePath
 from statistics import median
+from sys import intern
 from typing import get_args
 
 import pyarrow as pa
 
 from footfall.config.display import table
 from footfall.config.settings import meanings
+from footfall.config.values import taken_apart
 from footfall.pipeline.cache import Cache
-from footfall.pipeline.gates.thresholds import Gates
+from footfall.pipeline.gates.thresholds import AnyNumber, Gates, Threshold
 from footfall.pipeline.gates.verdicts import NEEDS_INGEST, explain, is_gated, rounds_of
 from footfall.pipeline.ledger import recorded_gates, recorded_seconds
 from footfall.pipeline.settings import Stage
-from footfall.report.index import GateReadings, StageCost
+from footfall.report.index import GateRule, StageCost
 from footfall.schemas import Clip
 from footfall.schemas.rows import Rows
 from footfall.storage.dataset import Dataset
@@ -40,21 +44,28 @@ def verdicts_of(rows: pa.Table, gates: Gates, failed: int) -> str:
     return f"{listed}\n\n{total}".lstrip()
 
 
-def read_gates(dataset: Dataset, gated: Sequence[Clip]) -> list[GateReadings]:
-    gates = recorded_gates(dataset.manifest)
-    limits, texts = gates.limits, meanings(Gates) | {each.threshold: each.meaning for each in gates.added_gates}
-    return [
-        GateReadings(
-            number,
-            gate.reason,
-            gate.threshold,
-            limits[gate.threshold],
-            texts[gate.threshold],
-            [gate.reading(clip.measurements) for clip in gated],
-        )
-        for number, gates_of_round in enumerate(rounds_of(gates))
-        for gate in gates_of_round
+def read_gates(dataset: Dataset) -> tuple[list[GateRule], list[str | None]]:
+    """The gates that are for any of the clips, and each clip's `Ingested.gating`."""
+    recorded = recorded_gates(dataset.manifest)
+    gates = [(number, gate) for number, its_gates in enumerate(rounds_of(recorded)) for gate in its_gates]
+    gating = [
+        intern("".join([_sign(gate.reading(clip.measurements)) for _, gate in gates])) if is_gated(clip) else None
+        for clip in dataset.clips.values()
     ]
+    patterns = set(filter(None, gating))
+    used = [any(pattern[index] != "-" for pattern in patterns) for index in range(len(gates))]
+    added = {each.threshold: each.meaning for each in recorded.added_gates}
+    rules, texts = [], meanings(Gates) | added
+    for number, gate in compress(gates, used):
+        name = gate.threshold
+        bounds = taken_apart(AnyNumber if name in added else Threshold)[2]
+        rules.append(GateRule(number, gate.reason, name, recorded.limit(name), bounds.least, bounds.most, texts[name]))
+    shortened = {pattern: "".join(compress(pattern, used)) for pattern in patterns}
+    return rules, [pattern and shortened[pattern] for pattern in gating]
+
+
+def _sign(reading: float | None) -> str:
+    return "?" if reading is None else "-" if isnan(reading) else "+"
 
 
 def read_stages(dataset: Dataset, gated: Sequence[Clip]) -> list[StageCost]:

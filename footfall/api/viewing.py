@@ -19,6 +19,8 @@ from footfall.config.values import Count, Location, PolicyLike, Whole, each_of
 from footfall.errors import SetupError, SourceError
 from footfall.report.site import Site
 from footfall.schemas import Clip, Episode
+from footfall.schemas.clip import COLUMNS
+from footfall.schemas.names import distinct_tails
 from footfall.sim.settings import EVALUATION
 from footfall.state.robot import described
 from footfall.storage.dataset import Dataset, open_dataset
@@ -66,6 +68,7 @@ def view(
     from footfall.report.episodes import choose_episodes, write_episodes
     from footfall.report.films import choose_films
     from footfall.report.index import MOST_CLIPS, Ingested, build_index
+    from footfall.schemas.rows import Rows
 
     if "://" in os.fspath(out):
         raise SetupError(f"--out must be a folder on this machine, not {out}")
@@ -74,7 +77,8 @@ def view(
     opened = Dataset.pinned(dataset)
     if len(opened.clips) > MOST_CLIPS:
         raise SetupError(f"{dataset} has {len(opened.clips):,} clips, and a site can list {MOST_CLIPS:,}")
-    rows, named = list(opened.clips.values()), set(opened.clip_ids(*clips))
+    bare = [name for name in opened.catalogue.column_names if name in (*COLUMNS, "last_stage")]  # far less memory
+    rows, named = list(Rows(opened.catalogue.select(bare)).values()), set(opened.clip_ids(*clips))
     site = Site(Path(out).expanduser())
     played = _play(site, opened, policies, settings, split, rollouts, seed) if policies else None
 
@@ -86,11 +90,12 @@ def view(
     filmed = choose_films(
         [clip for clip in rows if clip.source_id in (sources if fetch_videos else links)], videos, named
     )
-    films = _write_films(site, footage_reader(opened, fetch_videos), filmed) if filmed else {}
+    measured = [opened.clips[clip.clip_id] for clip in filmed]
+    films = _write_films(site, footage_reader(opened, fetch_videos), measured) if filmed else {}
     titles, gated = {key: video.facts.title for key, video in sources.items()}, list(filter(is_gated, rows))
-    ingested = Ingested(gated, read_gates(opened, gated), read_stages(opened, gated), titles, links, films)
+    ingested = Ingested(*read_gates(opened), read_stages(opened, gated), titles, links, films)
 
-    site.finish(build_index(opened, rows, written, ingested) | {"rollouts": played})
+    site.finish(build_index(site, opened, rows, written, ingested) | {"rollouts": played})
     if open:
         webbrowser.open(site.page.absolute().as_uri())
     return Written(str(site.page), str(site.page))
@@ -133,8 +138,8 @@ def _play(
         "robot": described(evaluations[0].settings.flat()),
         "clips": [entry.clip_id for entry in source.clips],
         "policies": [
-            {"name": policy_name(policy)} | write_rollouts(site, evaluation, source)
-            for policy, evaluation in zip(policies, evaluations, strict=True)
+            {"name": name} | write_rollouts(site, evaluation, source)
+            for name, evaluation in zip(distinct_tails(list(map(policy_name, policies))), evaluations, strict=True)
         ],
     }
 

@@ -256,3 +256,12 @@ def navigator(
     from footfall.bench.transfer.drive import measure_drive
 
     return Figures(measure_drive(policy, minutes, seed))
+
+
+@call(extra="bench", as_json=True)
+def viewer(dataset: Location, *, clips: Count = 180_000) -> Figures:
+    """Repeat a dataset's clips, write their site without episodes or videos, and open each page in Chromium."""
+    from footfall.bench.viewer import measure_viewer
+    from footfall.storage.dataset import open_dataset
+
+    return Figures(measure_viewer(open_dataset(dataset), clips))

@@ -36,6 +36,7 @@ COMMANDS = {
     "bench training": ("footfall.bench.calls:training", "Measure training's steps a second."),
     "bench ablations": ("footfall.bench.calls:ablations", "Train and score the paper's variants."),
     "bench publish": ("footfall.bench.calls:publish", "Time publishing against a copy."),
+    "bench viewer": ("footfall.bench.calls:viewer", "Time the opening of a very large site."),
     "bench transfer": ("footfall.bench.calls:transfer", "Drive a policy in another simulator."),
     "bench navigator": ("footfall.bench.calls:navigator", "Time the Navigator on a long drive."),
 }

@@ -19,7 +19,7 @@ EXTRAS = {
     "train": (*_POLICY, "av", "ray", "sklearn", "tensorboardX", "transformers"),
     "ingest": _INGEST,
     "paper": (*_INGEST, "ultralytics", "addict", "einops", "imageio", "omegaconf", "depth_anything_3"),
-    "bench": (*_INGEST, "irsim", "pycolmap", "shapely"),
+    "bench": (*_INGEST, "irsim", "playwright", "pycolmap", "shapely"),
 }
 INSTALL_TRACKER = "uv pip install --no-deps boxmot==25.0.0"
 

@@ -11,11 +11,12 @@ from footfall.report.packing import pack_people, pack_poses
 from footfall.report.site import Site, filling, write_script
 from footfall.schemas import People
 from footfall.sim.evaluation.metrics import summarise
+from footfall.sim.evaluation.results import with_scores
 from footfall.sim.evaluation.rollouts import Evaluation
 from footfall.sim.simulator import Simulator, Step
 from footfall.sim.source import Source
 
-SHOWN = ("outcome", "time_s", "path_m", "personal_s")
+SHOWN = ("outcome", "time_s", "path_m", "personal_s", "towards_person")
 
 
 def write_rollouts(site: Site, evaluation: Evaluation, source: Source) -> dict[str, Any]:
@@ -24,7 +25,7 @@ def write_rollouts(site: Site, evaluation: Evaluation, source: Source) -> dict[s
     with filling(part) as folder:
         results = evaluation.run(source, _Recorder(folder))
     scores = {name: value for name, value in summarise(results).items() if not name.startswith("by_")}
-    return {"part": part.name, "scores": scores, "rows": results.select(SHOWN).to_pylist()}
+    return {"part": part.name, "scores": scores, "rows": with_scores(results).select(SHOWN).to_pylist()}
 
 
 class _Recorder:

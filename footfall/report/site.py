@@ -15,7 +15,7 @@ MARKER = ".footfall-site"
 PART_FORMAT = 1  # raise it when what a part holds changes, so that no site keeps old ones
 
 _WEB = Path(__file__).with_name("web")
-_PART = re.compile(r"[0-9a-f]{16}(\.partial)?")
+_PART = re.compile(r"[0-9a-f]{16}(\.partial|\.js)?")
 
 
 class Site:
@@ -30,6 +30,7 @@ class Site:
         (folder / MARKER).touch()
         self.page, self._data = folder / "index.html", folder / "data"
         self._data.mkdir(exist_ok=True)
+        self.history = self._data / "history.json"
         self._live: set[Path] = set()
 
     def part(self, content: object) -> Path:
@@ -38,17 +39,28 @@ class Site:
         self._live.add(part)
         return part
 
+    def script(self, value: Mapping[str, Any]) -> str:
+        """The name of a script that holds this value."""
+        text = _script_of(value)
+        self._live.add(path := self._data / f"{hashlib.sha256(text.encode()).hexdigest()[:16]}.js")
+        if not path.exists():
+            self._replace(path, text)
+        return path.name
+
     def finish(self, index: Mapping[str, Any]) -> None:
         """Switch the pages to this index, and delete the parts that it does not need."""
         # Not copytree, which would give the user's folder, perhaps a private one, the permissions of the package's.
         for file in filter(Path.is_file, _WEB.rglob("*")):
-            (copy := self.page.parent / file.relative_to(_WEB)).parent.mkdir(exist_ok=True)
+            (copy := self.page.parent / file.relative_to(_WEB)).parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(file, copy)
-        write_script(self._data / "index.partial", index)
-        (self._data / "index.partial").replace(self._data / "index.js")
+        self._replace(self._data / "index.js", _script_of(index))
         for part in set(self._data.iterdir()) - self._live:
             if _PART.fullmatch(part.name):
-                shutil.rmtree(part)
+                (shutil.rmtree if part.is_dir() else Path.unlink)(part)
+
+    def _replace(self, path: Path, text: str) -> None:
+        (partial := self._data / "script.partial").write_text(text)
+        partial.replace(path)
 
 
 @contextmanager
@@ -61,5 +73,9 @@ def filling(part: Path) -> Iterator[Path]:
 
 
 def write_script(path: Path, value: Mapping[str, Any]) -> None:
+    path.write_text(_script_of(value))
+
+
+def _script_of(value: Mapping[str, Any]) -> str:
     """Data as a script: a page that was opened from a disk may run one, but may not fetch JSON."""
-    path.write_text(f"receive({json.dumps(value, separators=(',', ':'))});\n")
+    return f"receive({json.dumps(value, separators=(',', ':'))});\n"

@@ -46,7 +46,10 @@ class Gate:
 
     def explain(self, measurements: Mapping[str, Any], gates: Gates) -> str:
         sign = "<" if self.threshold.startswith("min_") else ">"
-        return f"{self.measurement} {measurements[self.measurement]:.3g} {sign} {gates.limit(self.threshold):g}"
+        value, limit = measurements[self.measurement], gates.limit(self.threshold)
+        texts = (f"{value:.{digits}g}" for digits in range(3, 18))  # as many as keep it on its side of the limit
+        text = next((each for each in texts if (float(each) - limit) * (value - limit) > 0), str(value))
+        return f"{self.measurement} {text} {sign} {limit:.15g}"
 
 
 def _is_recent(measurements: Mapping[str, Any]) -> bool:

@@ -1,9 +1,15 @@
 import shutil
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from threading import Thread
 
 import pytest
 from playwright.sync_api import sync_playwright
 
+from .samples import view, write_measured
+
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic", "--disable-sync"]
+OWN = ("file:", "data:", "blob:", "http://127.0.0.1:")
 
 
 @pytest.fixture(scope="package")
@@ -16,19 +22,36 @@ def browser():
 
 @pytest.fixture
 def visit(browser):
-    """Opens a site from the disk, paused. Any error of a script, or request to a network, fails the test."""
+    """Opens a site's folder or URL, paused. Any error of a script, or request to a network, fails the test."""
     context, faults = browser.new_context(viewport={"width": 1280, "height": 800}, reduced_motion="reduce"), []
-    page = context.new_page()
-    page.set_default_timeout(15_000)
-    page.on("pageerror", faults.append)
-    page.on("request", lambda request: request.url.startswith(("file:", "data:")) or faults.append(request.url))
+    context.set_default_timeout(15_000)
+    context.on("weberror", lambda fault: faults.append(fault.error))
+    context.on("request", lambda request: request.url.startswith(OWN) or faults.append(request.url))
 
-    def go(site, address=""):
+    def go(site, address="", new_tab=False):
+        page = context.new_page() if new_tab or not context.pages else context.pages[0]
         page.goto("about:blank")
-        page.goto((site / "index.html").as_uri() + address)
+        page.goto((site if isinstance(site, str) else (site / "index.html").as_uri()) + address)
         page.wait_for_selector("main .page")
         return page
 
     yield go
     context.close()
     assert faults == []
+
+
+@pytest.fixture
+def served(tmp_path):
+    """The URL of the test's folder, from the server of `python -m http.server`, which sends only whole files."""
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path)) as server:
+        Thread(target=server.serve_forever, args=[0.02]).start()
+        yield f"http://127.0.0.1:{server.server_port}"
+        server.shutdown()
+
+
+@pytest.fixture(scope="package")
+def measured(tmp_path_factory):
+    """A dataset of 300 clips and its site, which no test may change."""
+    folder = tmp_path_factory.mktemp("measured")
+    dataset = write_measured(folder / "data", 300)
+    return dataset, view(dataset, folder / "site", "--episodes", 0)

@@ -1,5 +1,6 @@
 """Datasets for the viewer's tests, and its command."""
 
+import shlex
 from dataclasses import replace
 
 import numpy as np
@@ -14,7 +15,7 @@ from footfall.pipeline.processor import Processor
 from footfall.pipeline.settings import Settings
 from footfall.pipeline.sources.videos import identify
 from footfall.pipeline.steps.walkability import Walkability
-from footfall.pipeline.video.sampling import probe
+from footfall.pipeline.video.probing import probe
 from footfall.schemas import Clip, DatasetWriter, People, open_dataset
 
 from ..pipeline import films
@@ -30,6 +31,12 @@ SIZE, LEVELS_A_FRAME = (256, 144), 3
 def view(dataset, out, *flags, status=0):
     assert main(["view", str(dataset), "--out", str(out), "--no-open", *map(str, flags)]) == status
     return out
+
+
+def run_shown_command(page):
+    """In this process, which is quick."""
+    for command in page.locator("footer code").text_content().split(" && "):
+        assert main(shlex.split(command)[1:]) == 0
 
 
 def reasons(dataset):
@@ -48,8 +55,10 @@ def write_measured(path, count):
             found["depth_windows"] = random.choice([None, 2.0])
             if stopped := index % 3 == 0:
                 found |= {gate.measurement: None for gate in GATES[random.integers(len(GATES)) :]}
-            clip = Clip(f"clip-{index}", f"/videos/{index % 7}.mp4", origin="video", measurements=found)
-            writer.add(judge(clip, Gates(), not stopped), None if stopped else episode(clip.clip_id, frames=3))
+            source, split = f"/videos/{index % 7}.mp4", "train" if index % 7 else "test"
+            clip = Clip(f"clip-{index}", source, "", index, index + 1, split=split, origin="video", measurements=found)
+            walk = None if stopped else episode(clip.clip_id, frames=3, speed=1 + index / 1000)
+            writer.add(judge(clip, Gates(), not stopped), walk)
     return path
 
 

@@ -1,4 +1,4 @@
-"""The overview, the list and the gates, in Chromium."""
+"""The overview, the list and what is said of a clip, in Chromium."""
 
 import os
 import re
@@ -9,16 +9,18 @@ from pathlib import Path
 from playwright.sync_api import expect
 
 from footfall.pipeline.cache import Cache
+from footfall.pipeline.gates.thresholds import Gates
+from footfall.pipeline.gates.verdicts import explain, judge
 from footfall.pipeline.ledger import record_seconds
 from footfall.schemas import Clip, DatasetWriter, open_dataset
 
 from ..sim.made_up import episode, write
-from .samples import PASSING, reasons, view, write_measured
+from .samples import PASSING, cut, reasons, view, write_video
 
 MARKUP = "<img src=x onerror=alert(1)><script>alert(2)<\\script>"
 
 
-def run_shown_command(page, folder):
+def run_in_a_shell(page, folder):
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     command = page.locator("footer code").text_content()
     subprocess.run(
@@ -50,14 +52,17 @@ def test_an_empty_dataset_has_pages(visit, tmp_path):
     expect(visit(site, "#clip?id=gone").get_by_role("alert")).to_contain_text("no clip gone")
 
 
-def test_ten_thousand_clips_are_sorted_and_filtered_and_few_are_drawn(visit, tmp_path):
+def test_ten_thousand_clips_are_sorted_and_filtered_and_few_are_loaded_or_drawn(visit, tmp_path):
     with DatasetWriter(tmp_path / "data") as writer:
         for index in range(10_000):
             why = ("odd" if index % 2 else "even",)
             score = {"score": index * 7 % 10_000 or None}
             writer.add(Clip(f"c{index}", f"v{index}.mp4", accepted=False, reasons=why, measurements=score))
-    page = visit(view(tmp_path / "data", tmp_path / "site"), "#clips")
+    site = view(tmp_path / "data", tmp_path / "site")
+    page = visit(site, "#clips")
     rows = page.locator(".lines .line")
+    assert (site / "data/index.js").stat().st_size < 10_000
+    assert page.evaluate("[0, 9999].map((row) => site.columns.name.has(row))") == [True, False]
 
     page.get_by_role("button", name="score").click()
     expect(rows.first).to_contain_text("v7143.mp4")
@@ -76,25 +81,75 @@ def test_ten_thousand_clips_are_sorted_and_filtered_and_few_are_drawn(visit, tmp
     expect(page.locator(".total")).to_have_text("50 of 10,000 clips")
 
 
-def test_the_site_foretells_what_its_command_does(visit, tmp_path):
-    dataset = write_measured(tmp_path / "data", 300)
-    before, page = reasons(dataset), visit(view(dataset, tmp_path / "site"), "#gates")
-    limits = {"min_texture": 6, "min_passing_rate_hz": 0.04, "min_corners": 0, "max_slope_deg": 9, "min_ground_seen": 0}
+def test_a_search_finds_the_right_rows_or_says_why_not(visit, measured):
+    dataset, site = measured
+    clips, page = open_dataset(dataset).to_pandas(), visit(site, "#clip?id=clip-1")
+    page.keyboard.press("x")
+    page.get_by_role("link", name="Clips").click()
+    excluded = clips.clip_id == "clip-1"
+    searches = {
+        "kept": clips.accepted & ~excluded,
+        "excluded": excluded,
+        "Split=TRAIN": clips.split == "train",
+        "start_s > 20  split != train": (clips.start_s > 20) & (clips.split == "test"),
+        'verdict="camera fixed"': clips.reasons.map(lambda reasons: "camera_fixed" in reasons),
+        "rejected 3.mp4": ~clips.accepted & (clips.source == "/videos/3.mp4"),
+    }
+    for search, found in searches.items():
+        page.get_by_label("Search").fill(search)
+        expect(page.locator(".total")).to_have_text(f"{found.sum()} of 300 clips")
+    hints = {"trcks>2": "No column is called trcks", "tracks >": "Give tracks a value", "tracks=x": "x is not"}
+    for search, hint in hints.items():
+        page.get_by_label("Search").fill(search)
+        expect(page.get_by_role("status")).to_contain_text(hint)
 
-    for name, limit in (limits | {"max_scale_disagreement": 2.9, "min_travel_m": 1e-7}).items():
-        page.get_by_role("spinbutton", name=name).fill(str(limit))
-    page.get_by_role("spinbutton", name="max_unevenness_m").fill("-1")
+    page.get_by_label("Search").fill("excluded")
+    page.get_by_role("button", name="Discard").click()
+    expect(page.locator(".total")).to_have_text("0 of 300 clips")
+
+
+def test_a_rejected_clip_has_true_sentences_and_advice_that_works(visit, tmp_path):
+    dataset, path = tmp_path / "data", write_video(tmp_path / "walk.mp4")
+    [short] = cut(dataset, path)
+    changes = {"few": {"corners": 4.0}, "steep": {"slope_deg": 6.0004}, "waiting": {"corners": None}}
+    with DatasetWriter(dataset) as writer:
+        for name, change in changes.items():
+            writer.add(judge(Clip(name, origin="video", measurements=PASSING | change), Gates(), False))
+    site = view(dataset, tmp_path / "site", "--videos", 0)
+
+    def text(clip_id):
+        return " ".join(visit(site, f"#clip?id={clip_id}").inner_text("main").split())
+
+    few, steep, waiting, too_short = map(text, [*changes, short.clip_id])
+    for sentence in ("corners 4 < 15", "corners 4 ✗ fails: must be at least 15", "texture 10 ✓ passes: is at least 10"):
+        assert sentence in few
+    assert "slope_deg 6.0004 > 6" in steep
+    assert explain(open_dataset(dataset).clips["steep"], Gates()) == "ground_not_flat (slope_deg 6.0004 > 6)"
+    assert "not measured" in waiting and "without --until" in waiting and "--keep-rejected" not in waiting + too_short
+    seconds = re.search(r"--shortest-seconds (\S+)", too_short)[1]
+    assert ("too_short",) not in [clip.reasons for clip in cut(dataset, path, shortest_seconds=float(seconds))]
+
+
+def test_focus_and_the_filter_outlast_changes_and_reloads(visit, measured):
+    page = visit(measured[1], "#clips")
+    page.get_by_label("Search").fill("3.mp4")
+    page.get_by_role("button", name="start_s").focus()
+    for arrow in "↑↓":
+        page.keyboard.press("Enter")
+        expect(page.locator(":focus")).to_have_text(f"start_s {arrow}")
+    page.get_by_role("link", name="3.mp4@297").press("Enter")
+    expect(page.locator("h1")).to_have_text("3.mp4@297")
+
     page.reload()
-    summary = page.inner_text("footer")
-    foretold = dict(page.evaluate("site.clips.map((clip) => [clip.clip_id, clip.verdict])"))
-    run_shown_command(page, tmp_path)
-
-    after = reasons(dataset)
-    changed = [clip_id for clip_id in after if after[clip_id] != before[clip_id]]
-    assert after == {clip_id: tuple(verdict) for clip_id, verdict in foretold.items()}
-    assert {(), ("needs_ingest",), ("scale_disagrees",)} <= {after[clip_id] for clip_id in changed}
-    assert f"→ {len(open_dataset(dataset))} kept\n{len(changed)} verdicts" in summary
-    expect(visit(view(dataset, tmp_path / "site")).locator("footer")).to_be_hidden()
+    page.get_by_role("button", name="Exclude").press("Enter")
+    expect(page.locator(":focus")).to_contain_text("Include")
+    for key, name in (("Tab", "3.mp4@297"), ("Tab", "3.mp4@297"), ("Enter", "3.mp4@290"), ("Enter", "3.mp4@283")):
+        page.keyboard.press(key)
+        expect(page.locator("h1")).to_have_text(name)
+    page.get_by_role("link", name="Overview").click()
+    page.reload()
+    page.get_by_role("link", name="Clips", exact=True).click()
+    expect(page.locator(".total")).to_have_text("43 of 300 clips")
 
 
 def test_names_stay_text_in_pages_and_in_the_command(visit, tmp_path):
@@ -115,7 +170,8 @@ def test_names_stay_text_in_pages_and_in_the_command(visit, tmp_path):
     expect(page.locator("h1")).to_have_text(MARKUP)
     assert page.locator("body img, body script").count() == 0
     page.keyboard.press("x")
-    run_shown_command(page, tmp_path)
+    expect(page.locator("footer")).to_be_visible()
+    run_in_a_shell(page, tmp_path)
 
     assert reasons(dataset)[name] == ("excluded",)
     assert {path.name for path in tmp_path.iterdir()} == {name, "site"}

@@ -1,6 +1,9 @@
 """The player, in Chromium. What it shows is read from the pixels of its panes."""
 
+import colorsys
 import shutil
+from dataclasses import replace
+from pathlib import Path
 from urllib.parse import urlencode
 
 import cv2
@@ -8,10 +11,11 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
+import footfall
 from footfall.schemas import Clip, DatasetWriter, Episode, People, Walker
 
 from ..pipeline.films import H264
-from ..sim.made_up import episode, write
+from ..sim.made_up import episode, tracks, write
 from .samples import LEVELS_A_FRAME, view, write_filmed, write_video
 
 WALKABLE, BLOCKED, FIRST_TRACK, WALKER = (26, 104, 92), (232, 238, 244), (108, 182, 255), (255, 138, 61)
@@ -67,17 +71,18 @@ def test_a_rejected_clip_plays_whatever_it_has(visit, tmp_path):
     expect(open_clip(visit, site, "no walker").locator("main")).to_contain_text("No episode")
 
 
-@pytest.mark.parametrize("copies", [2, 0])
-def test_the_video_shows_the_frame_of_the_slider_under_its_box_and_mask(visit, tmp_path, copies):
+@pytest.mark.parametrize(("copies", "by_server"), [(2, False), (2, True), (0, False)])
+def test_the_video_shows_the_frame_of_the_slider_under_its_box_and_mask(visit, served, tmp_path, copies, by_server):
     path = write_video(tmp_path / "a #walk? 100%.mp4", f"{H264} -output_ts_offset 5")
     _, second = write_filmed(tmp_path / "data", path)
     site = view(tmp_path / "data", tmp_path / "site", "--videos", copies)
     if copies:
         path.unlink()
         site = shutil.move(site, tmp_path / "moved")
-    page = open_clip(visit, site, second)
+    page = open_clip(visit, f"{served}/moved/" if by_server else site, second)
 
     page.get_by_label("Frame").fill("10")
+    page = visit(page.url)  # as one who is sent the link
     image = picture(page, ".camera canvas")
 
     height, width, _ = image.shape
@@ -89,7 +94,26 @@ def test_the_video_shows_the_frame_of_the_slider_under_its_box_and_mask(visit, t
     expect(page.get_by_label("Frame")).to_have_value("29")
 
 
-def test_a_missing_video_costs_only_the_picture(visit, tmp_path, capsys):
+def test_everybody_in_the_picture_has_their_own_tag_on_the_map_to_the_last_frame(visit, tmp_path):
+    first, _ = write_filmed(dataset := tmp_path / "data", write_video(tmp_path / "walk.mp4"))
+    people = tracks(*[(away_m, side, 0, 0) for away_m in (3, 9, 15, 25, 90) for side in (-2, 2)], frames=30)
+    boxes = np.c_[25 * people.track_id, 0 * people.frame, 25 * people.track_id, 0 * people.frame] + [3.0, 60, 20, 120]
+    boxes[people.frame % 2 == 1] = np.nan  # the detector did not see the last frame
+    with DatasetWriter(dataset) as writer:
+        seen = People(people.frame, people.track_id, people.xy, people.velocity, box=boxes)
+        writer.add(writer.clips[first], replace(episode(first, frames=30), people=seen))
+    page = open_clip(visit, view(dataset, tmp_path / "site", "--videos", 0), first)
+    colours = 255 * np.array([colorsys.hls_to_rgb((210 + 137.508 * track) / 360 % 1, 0.71, 1) for track in range(10)])
+
+    for key in ("End", "f"):
+        page.keyboard.press(key)
+        for pane in (".camera canvas", ".map canvas"):
+            image = picture(page, pane).reshape(-1, 3)
+            pixels = [(np.abs(image - colour) < 2).all(1).sum() for colour in colours]
+            assert min(pixels) > 80, (key, pane, pixels)  # more than a dot on the map has
+
+
+def test_a_missing_video_costs_only_the_picture(visit, served, tmp_path, capsys):
     path = write_video(tmp_path / "walk.mp4")
     first, _ = write_filmed(tmp_path / "data", path)
     linked = view(tmp_path / "data", tmp_path / "linked", "--videos", 0)
@@ -100,6 +124,7 @@ def test_a_missing_video_costs_only_the_picture(visit, tmp_path, capsys):
     assert "walk.mp4: there is no such file" in capsys.readouterr().err
     expect(page.locator("main")).to_contain_text("The source video is missing")
     expect(page.locator(".map")).to_be_visible()
+    expect(open_clip(visit, f"{served}/linked/", first).locator("main")).to_contain_text("no copy of the video")
     expect(open_clip(visit, linked, first).locator(".notice")).to_be_visible()
     page.keyboard.press("Space")
     expect(page.get_by_label("Frame")).not_to_have_value("0")
@@ -126,3 +151,22 @@ def test_two_policies_are_filtered_by_outcome_and_end_where_they_did(visit, tmp_
     assert shows(waited, (10, 0), FIRST_TRACK, waited.shape[1] / 22.4, (2.4, 0))
     page.get_by_label("Outcome b").select_option("success")
     expect(page.locator("main")).to_contain_text("No episode ended like that")
+
+
+def test_policies_and_clips_have_names_that_tell_them_apart_and_that_eval_takes(visit, tmp_path):
+    with DatasetWriter(dataset := tmp_path / "data") as writer:
+        for clip_id, source, start_s in (("a", "x/tour.mp4", 0), ("b", "x/tour.mp4", 20), ("c", "y/tour.mp4", 0)):
+            writer.add(Clip(clip_id, source, "", start_s, start_s + 20, split="test"), episode(clip_id))
+    for name in ("old", "new"):
+        (tmp_path / name).mkdir()
+        shutil.copy(Path(__file__).parents[1] / "released/policy.onnx", tmp_path / name)
+    policies = [tmp_path / name / "policy.onnx" for name in ("old", "new")]
+    page = visit(view(dataset, tmp_path / "site", "--policies", *policies, "--max-steps", 5))
+
+    expect(page.locator(".caption strong")).to_have_text(["old/policy.onnx", "new/policy.onnx"])
+    for clip_id, name in zip("abc", ("a", "tour.mp4@20", "c"), strict=True):
+        expect(page.locator("a.name")).to_have_text(name)
+        assert list(footfall.evaluate("straight", dataset, clip=name).to_pandas().clip_id) == [clip_id]
+        page.keyboard.press("n")
+    with pytest.raises(footfall.SetupError, match="gave 3 episodes"):
+        footfall.evaluate("straight", dataset, clip="tour.mp4")

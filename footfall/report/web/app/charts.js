@@ -50,7 +50,7 @@ function bars(rows, longest = Math.max(...rows.map(({ value, lost = 0 }) => valu
   const line = ({ label, value, text, lost, href }) =>
     el(
       href ? "a" : "div",
-      href ? { href } : null,
+      href ? { href, name: href } : null,
       el("span", label),
       el("div.bar", part("i", value), part("i.bad", lost)),
       el("b", text ?? shown(value)),
@@ -59,11 +59,11 @@ function bars(rows, longest = Math.max(...rows.map(({ value, lost = 0 }) => valu
 }
 
 /** Where clips drop out, in the order of the gates. One with several reasons counts under the first. */
-function funnel(reasonsOf) {
-  const lost = tally(site.clips.map((clip) => reasonsOf(clip)[0]).filter(Boolean));
-  const gated = ["too_short", ...site.gates.map((gate) => gate.reason)];
+function funnel(verdicts) {
+  const lost = tally(verdicts.map((verdict) => verdict[0]).filter(Boolean));
+  const gated = [TOO_SHORT, ...site.gates.map((gate) => gate.reason)];
   const others = [...lost.keys()].filter((reason) => reason !== EXCLUDED);
-  let left = site.clips.length;
+  let left = verdicts.length;
   const rows = [{ label: "all clips", value: left, href: address("clips") }];
   for (const reason of new Set([...gated, ...others, EXCLUDED])) {
     const [count, href] = [lost.get(reason), address("clips", { verdict: reason })];

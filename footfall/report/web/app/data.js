@@ -1,8 +1,9 @@
 // Reading what report/site.py and report/packing.py wrote.
 "use strict";
 
-/** The index, with `clips` as objects. Set once, before the first page is drawn. */
-let site;
+const IS_SERVED = location.protocol !== "file:";
+
+const missing = (name) => new Error(`data/${name} is missing or damaged. Reload the page, or write the site anew.`);
 
 function receive(value) {
   document.currentScript.received = value;
@@ -14,36 +15,15 @@ function load(name) {
     script.onload = script.onerror = () => {
       script.remove();
       if (script.received) resolve(script.received);
-      else reject(new Error(`data/${name} is missing or damaged. Reload the page, or write the site anew.`));
+      else reject(missing(name.split("?")[0]));
     };
     document.head.append(script);
   });
 }
 
-async function loadSite() {
-  site = await load("index.js");
-  const [titles, columns] = [new Map(site.titles), Object.entries(site.columns)];
-  site.clips = site.columns.clip_id.map((id, row) => {
-    const clip = { row };
-    for (const [name, values] of columns) clip[name] = values[row];
-    clip.name = titles.get(clip.source_id) || (clip.origin !== "generated" && baseName(clip.source)) || id;
-    return clip;
-  });
-  site.byId = new Map(site.clips.map((clip) => [clip.clip_id, clip]));
-  site.gated = site.gated.map((id, gateRow) => Object.assign(site.byId.get(id), { gateRow }));
-  site.gates = site.gates.filter((gate) => gate.readings.some((value) => !Number.isNaN(value)));
-  site.measurements = new Map(site.measurements);
-  site.links = new Map(site.links);
-}
-
-const measured = (clip, name) => site.measurements.get(name)?.[clip.row] ?? null;
-
 async function unpackBytes(text) {
-  const binary = atob(text);
-  const bytes = new Uint8Array(binary.length);
-  for (let index = 0; index < bytes.length; index++) bytes[index] = binary.charCodeAt(index);
-  const stream = new Response(bytes).body.pipeThrough(new DecompressionStream("deflate"));
-  return new Uint8Array(await new Response(stream).arrayBuffer());
+  const stream = new Response(Uint8Array.fromBase64(text)).body.pipeThrough(new DecompressionStream("deflate"));
+  return new Response(stream).bytes();
 }
 
 async function unpackTable({ rows, columns, bytes }) {
@@ -82,14 +62,23 @@ async function loadRollout(policy, row) {
 }
 
 /** The clip's own film, or else its stretch of the source's file, or null. `start` is the time of frame 0. */
-async function loadFootage(clip) {
+async function loadFootage(clip, signal) {
   if (clip.film) {
-    const film = await load(`${clip.film}/film.js`);
-    return { ...film, masks: await unpackBytes(film.masks), url: `data/${clip.film}/film.mp4`, start: 0.5 / site.rate };
+    const [film, url] = await Promise.all([load(`${clip.film}/film.js`), seekable(`${clip.film}/film.mp4`, signal)]);
+    return { ...film, masks: await unpackBytes(film.masks), url, start: 0.5 / site.rate };
   }
-  const link = site.links.get(clip.source_id);
+  if (!clip.link || IS_SERVED) return null; // a page from a server may not open this machine's files
+  const link = JSON.parse(clip.link);
   // A millisecond more, because browsers round a frame's time and may then show the frame before.
-  return link
-    ? { url: link.url, start: link.first_s + clip.start_s + 0.001, box: [0, 0, ...link.size], masked: [] }
-    : null;
+  return { url: link.url, start: link.first_s + clip.start_s + 0.001, box: [0, 0, ...link.size], masked: [] };
+}
+
+/** A browser cannot seek in a video from a server that sends only whole files, so it gets one in memory. */
+async function seekable(name, signal) {
+  if (!IS_SERVED) return `data/${name}`;
+  const response = await fetch(`data/${name}`, { signal });
+  if (!response.ok) throw missing(name);
+  const url = URL.createObjectURL(await response.blob());
+  signal.addEventListener("abort", () => URL.revokeObjectURL(url));
+  return url;
 }

@@ -14,10 +14,18 @@ function el(selector, ...children) {
   return fill(element, children);
 }
 
+/** If that takes away the control that has the focus, the new one of the same name gets it. */
 function fill(element, ...children) {
+  const focused = element.contains(document.activeElement) && document.activeElement;
   element.replaceChildren(...children.flat(Infinity).filter((child) => child || child === 0));
+  if (focused && focused !== document.activeElement) {
+    const twin = [...element.querySelectorAll(focused.tagName)].find((each) => nameOf(each) === nameOf(focused));
+    (twin ?? element.closest("[tabindex]") ?? document.querySelector("main")).focus({ preventScroll: true });
+  }
   return element;
 }
+
+const nameOf = (control) => control.name || control.ariaLabel || control.textContent;
 
 function card(title, note, ...children) {
   return el("section.card", el("h2", title), note && el("p.note", note), children);
@@ -29,14 +37,8 @@ function table(head, rows) {
       "tr",
       cells.map((cell) => el(tag, cell)),
     );
-  return el(
-    "table",
-    head && el("thead", line("th", head)),
-    el(
-      "tbody",
-      rows.map((row) => line("td", row)),
-    ),
-  );
+  const body = rows.map((row) => line("td", row));
+  return el("div.wide", el("table", head && el("thead", line("th", head)), el("tbody", body)));
 }
 
 /** options: pairs of a value and its label. */
@@ -56,8 +58,14 @@ function chip(reason) {
   return el(`span.chip.${typeof tone === "string" ? tone : "bad"}`, words(reason));
 }
 
+/** So that no line breaks at the hyphens of a flag. */
+const withFlags = (text) => text.split(/(--[a-z-]+)/).map((part, index) => (index % 2 ? el("span.flag", part) : part));
+
 const chips = (reasons) => (reasons.length ? reasons : ["kept"]).map(chip);
-const address = (page, values = {}) => `#${page}?${new URLSearchParams(values)}`;
+const filled = (values) => Object.entries(values).filter(([, value]) => value !== undefined && value !== "");
+const address = (page, values = {}) => `#${page}?${new URLSearchParams(filled(values))}`;
+const addressValues = () => Object.fromEntries(new URLSearchParams(location.hash.replace(/^[^?]*/, "")));
+const numbers = (values) => values.filter(Number.isFinite);
 const words = (name) => name.replaceAll("_", " ");
 const baseName = (path) => path.split("/").findLast(Boolean) ?? "";
 const sum = (values) => values.reduce((total, value) => total + value, 0);

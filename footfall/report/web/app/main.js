@@ -14,22 +14,22 @@ let visit = new AbortController();
 
 const showError = (error) => fill(main, el("div.page", el("p.card.failing", { role: "alert" }, error.message)));
 
+function pageName() {
+  const [, asked] = location.hash.match(/^#?([^?]*)/);
+  return PAGES.has(asked) ? asked : site.rollouts ? "rollouts" : "overview";
+}
+
 async function route() {
   visit.abort();
   const { signal } = (visit = new AbortController());
-  const [, asked, values] = location.hash.match(/^#?([^?]*)(.*)/);
-  const name = PAGES.has(asked) ? asked : site.rollouts ? "rollouts" : "overview";
+  const name = pageName();
   const { draw, under = name } = PAGES.get(name);
   const tab = ([page, { tab }]) =>
-    tab &&
-    el(
-      "a",
-      { href: page === "clips" ? listing.address : `#${page}`, ariaCurrent: page === under ? "page" : null },
-      tab,
-    );
+    tab && el(`a.${page}`, { href: `#${page}`, ariaCurrent: page === under ? "page" : null }, tab);
   fill(document.querySelector("nav"), [...PAGES].map(tab));
+  rememberFilter(JSON.parse(sessionStorage.getItem(filterKey()) ?? "{}"));
   try {
-    const page = await draw(Object.fromEntries(new URLSearchParams(values)), signal);
+    const page = await draw(addressValues(), signal);
     if (!signal.aborted) fill(main, page).scrollTop = 0;
   } catch (error) {
     if (!signal.aborted) showError(error);
@@ -38,11 +38,11 @@ async function route() {
 
 async function start() {
   await loadSite();
-  if (!site.gated.length) PAGES.delete("gates");
+  if (!site.gates.length) PAGES.delete("gates");
   if (!site.rollouts) PAGES.delete("rollouts");
   document.title = `${baseName(site.path)} · Footfall`;
   fill(document.querySelector("#dataset"), baseName(site.path));
-  restoreDraft();
+  await restoreDraft();
   addEventListener("hashchange", route);
   await route();
 }

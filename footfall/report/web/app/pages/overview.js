@@ -5,12 +5,19 @@ const PAPER = "Learning Social Navigation from Internet Videos in the Policy Sta
 const PAPER_CAMERA_HEIGHT_M = 1.3;
 const PAPER_SECONDS = 270;
 
-function overviewPage() {
-  const { stats } = site;
-  const kept = site.clips.filter((clip) => !clip.reasons.length);
-  const opened = kept.filter((clip) => clip.script);
-  const origins = [...tally(kept.map((clip) => clip.origin))].map(([origin, count]) => `${shown(count)} ${origin}`);
-  const splits = [...tally(kept.map((clip) => clip.split))].map(([split, count]) => `${shown(count)} ${split}`);
+/** The values that these rows have in a column, which may be absent. */
+const valuesIn = (column, rows) => (column ? rows.map((row) => column.at(row)) : []);
+
+async function overviewPage() {
+  const { stats, columns, measurements } = site;
+  const { origin, split, city, frames, walked_m, pace_m_s, mean_people } = columns;
+  const scale = ["camera_height_m", "scale_source", "scale_spread"].map((name) => measurements.get(name));
+  await loadColumns([origin, split, city, frames, walked_m, pace_m_s, mean_people, ...scale]);
+  const kept = site.rows.filter((row) => !draft.stored[row].length);
+  const opened = kept.filter((row) => walked_m.at(row) !== null);
+  const [origins, splits] = [origin, split].map((column) =>
+    [...tally(valuesIn(column, kept))].map(([name, count]) => `${shown(count)} ${name}`),
+  );
   const unit = stats.hours < 1 ? "minutes" : "hours";
   const time = (hours) => shown(unit === "minutes" ? 60 * hours : hours);
   return el(
@@ -26,11 +33,7 @@ function overviewPage() {
       el("p.note", `People and speeds are from the ${shown(opened.length)} kept episodes that this site holds.`),
     el(
       "div.cards",
-      card(
-        "From clips to episodes",
-        "Each clip counts under its first reason.",
-        funnel((clip) => clip.reasons),
-      ),
+      card("From clips to episodes", "Each clip counts under its first reason.", funnel(draft.stored)),
       corpusCard(kept, opened),
       stagesCard(),
       opened.length > 0 && [crowdsCard(opened), speedsCard(), pacesCard(opened)],
@@ -40,12 +43,14 @@ function overviewPage() {
   );
 }
 
-const meanCrowd = (clips) => sum(clips.map((clip) => clip.mean_people * clip.frames)) / sum(site.histograms.crowds);
-const numbers = (values) => values.filter(Number.isFinite);
+function meanCrowd(rows) {
+  const { mean_people, frames } = site.columns;
+  return sum(rows.map((row) => mean_people.at(row) * frames.at(row))) / sum(site.histograms.crowds);
+}
 
 function corpusCard(kept, opened) {
   const { stats, histograms } = site;
-  const cities = new Set(site.clips.map((clip) => clip.city).filter(Boolean)).size;
+  const cities = new Set(site.columns.city.texts.filter(Boolean)).size;
   const rows = [
     ["Sources (cities)", `${shown(stats.sources)} (${shown(cities || null)})`, "25 (12)", "19 (17)"],
     ["Clips cut", shown(stats.clips), "8,147", "3,126"],
@@ -55,14 +60,14 @@ function corpusCard(kept, opened) {
     ["People per frame", shown(meanCrowd(opened)), "2.5", "2.3"],
     ["Most in a frame", shown(histograms.mostPeople), "18", "18"],
     ["Frames with anyone", percent(1 - histograms.crowds[0] / sum(histograms.crowds)), "72%", "68%"],
-    ["Metres walked per episode", shown(sum(opened.map((clip) => clip.walked_m)) / opened.length), "23.7", "21.7"],
+    ["Metres walked per episode", shown(sum(valuesIn(site.columns.walked_m, opened)) / opened.length), "23.7", "21.7"],
   ];
   const body = rows.map(([label, ours, ...theirs]) => [label, el("strong", ours), ...theirs]);
   return card("Beside the paper's corpus", PAPER, table(["", "Here", "Train", "Test"], body));
 }
 
 function stagesCard() {
-  if (!site.gated.length) return null;
+  if (!site.gates.length) return null;
   const timed = site.stages.some(({ seconds }) => seconds !== null);
   const rows = site.stages.map(({ stage, clips, seconds }) => ({
     label: stage,
@@ -98,22 +103,21 @@ function spread(values, unit, ...marks) {
 }
 
 function pacesCard(opened) {
-  const paces = numbers(opened.map((clip) => clip.pace_m_s));
+  const paces = numbers(valuesIn(site.columns.pace_m_s, opened));
   return paces.length > 0 && card("Walkers' speeds", "Each episode's median, while moving.", spread(paces, " m/s"));
 }
 
 function heightsCard(kept) {
-  const heights = numbers(kept.map((clip) => measured(clip, "camera_height_m")));
+  const heights = numbers(valuesIn(site.measurements.get("camera_height_m"), kept));
   const paper = { at: PAPER_CAMERA_HEIGHT_M, label: `paper ${PAPER_CAMERA_HEIGHT_M}`, tone: "theirs" };
   return heights.length > 0 && card("Camera heights", "Above the ground, in kept clips.", spread(heights, " m", paper));
 }
 
 function scaleCard(kept) {
-  const sourceOf = (clip) => measured(clip, "scale_source");
-  const rows = [...tally(kept.map(sourceOf).filter(Boolean))].map(([label, value]) => {
-    const spreads = numbers(
-      kept.filter((clip) => sourceOf(clip) === label).map((clip) => measured(clip, "scale_spread")),
-    );
+  const [sources, doubts] = ["scale_source", "scale_spread"].map((name) => site.measurements.get(name));
+  const rows = [...tally(valuesIn(sources, kept).filter(Boolean))].map(([label, value]) => {
+    const own = kept.filter((row) => sources.at(row) === label);
+    const spreads = numbers(valuesIn(doubts, own));
     return { label, value, text: `${counted(value, "clip")}, ±${percent(quantile(spreads, 0.5))}` };
   });
   return (

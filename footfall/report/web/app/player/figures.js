@@ -2,10 +2,10 @@
 "use strict";
 
 const [WALKER, GOAL, STRANGER, OUTLINE] = ["#ff8a3d", "#ffe066", "#6cb6ff", "#0b0f15"];
-const TRACK_COLOURS = ["#6cb6ff", "#f778ba", "#ffe066", "#b392f0", "#56e1e9", "#ff9b9b", "#c3e88d", "#9aa9ff"];
 const TRAIL_FRAMES = 30;
 
-const trackColour = (track) => TRACK_COLOURS.at(track % TRACK_COLOURS.length);
+/** Steps of the golden angle never repeat, and keep tracks that follow each other far apart. */
+const trackColour = (track) => `hsl(${210 + 137.508 * track} 100% 71%)`;
 
 function trace(context, { x, y }, first, last) {
   context.beginPath();
@@ -32,14 +32,14 @@ function drawPeople(context, people, frame, pixel, radius = 0.25, colourOf = tra
     let first = row;
     while (row - first < TRAIL_FRAMES && continues(first)) first--;
     trace(context, people, first, row);
-    stroke(context, `${colour}70`, 2 * pixel);
+    stroke(context, `rgb(from ${colour} r g b / 0.44)`, 2 * pixel);
     trace(context, { x: [x[row], x[row] + vx[row] / 2], y: [y[row], y[row] + vy[row] / 2] }, 0, 1);
     stroke(context, colour, 2 * pixel);
     if (people.rider[row]) {
       disc(context, x[row], y[row], 2 * radius);
       stroke(context, colour, pixel);
     }
-    disc(context, x[row], y[row], Math.max(radius, 2 * pixel));
+    disc(context, x[row], y[row], Math.max(radius, 2.5 * pixel));
     paintShape(context, colour, pixel);
   }
 }

@@ -10,13 +10,20 @@ const SHADES = Array.from({ length: 10 }, (_, shade) => {
   const colour = shade ? DOUBTFUL.map((low, index) => low + ((WALKABLE[index] - low) * shade) / 9) : BLOCKED;
   return new Uint32Array(Uint8Array.of(...colour, 255).buffer)[0];
 });
-const MARGIN_M = 4.5;
+const MARGIN_M = 3;
+const FITTED_M = 30; // from the walker. Whoever is farther does not widen the view
 
 /** Kept from clip to clip. */
 const shows = { boxes: true, mask: true, follow: false, zoom: 1 };
 
 function extentOf(values) {
   return values.reduce(([low, high], value) => [Math.min(low, value), Math.max(high, value)], [Infinity, -Infinity]);
+}
+
+/** The places of people that a view of the whole walk should hold. */
+function nearPath({ x, y, frame }, walker) {
+  const isNear = (_, row) => Math.hypot(x[row] - walker.x[frame[row]], y[row] - walker.y[frame[row]]) <= FITTED_M;
+  return { x: x.filter(isNear), y: y.filter(isNear) };
 }
 
 /** Gives a function that draws the map at a frame. Going forward costs only the cells that changed. */
@@ -60,14 +67,15 @@ function freshContext(canvas) {
  * paths: tables with `x` and `y`, which the view is fitted to. `focus(frame)` is the point to follow, and
  * `drawOver(context, frame, pixel)` draws in metres, given the size of a pixel.
  */
-function mapPane({ episode, paths, focus, drawOver, lastFrame = Infinity }, ...labels) {
+function mapPane({ episode, paths, focus, drawOver, lastFrame = Infinity, caption, key }) {
   const [canvas, paint] = [el("canvas", { role: "img", ariaLabel: "The map" }), groundPainter(episode)];
-  const scaleBar = el("div.scale");
+  const scaleBar = el("span");
   const [xs, ys] = ["x", "y"].map((axis) => extentOf(paths.flatMap((path) => [...path[axis]])));
 
   function draw(frame) {
     frame = Math.min(frame, lastFrame);
     const { context, width, height } = freshContext(canvas);
+    if (!width || !height) return;
     const metres = shows.follow ? [20, 14] : [xs, ys].map(([low, high]) => high - low + 2 * MARGIN_M);
     const pixel = Math.max(metres[0] / width, metres[1] / height) / shows.zoom;
     const [x, y] = shows.follow || shows.zoom > 1 ? focus(frame) : [sum(xs) / 2, sum(ys) / 2];
@@ -79,7 +87,10 @@ function mapPane({ episode, paths, focus, drawOver, lastFrame = Infinity }, ...l
     fill(scaleBar, `${shown(spacing)} m`).style.width = `${spacing / pixel}px`;
   }
 
-  return { element: el("div.pane.map", canvas, scaleBar, labels), draw };
+  return {
+    element: el("div.pane.map", caption, el("div.view", canvas), el("div.key", key, el("div.scale", scaleBar))),
+    draw,
+  };
 }
 
 function drawGrid(context, x, y, reach, spacing, pixel) {

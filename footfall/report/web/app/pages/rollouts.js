@@ -16,19 +16,17 @@ async function rolloutsPage(query, signal) {
     rows.findIndex((row) => clips[row] === query.id),
     0,
   );
-  const stage = rows.length ? await rolloutPlayer(rows[place], signal) : el("p.card", "No episode ended like that.");
+  const clip = rows.length > 0 && (await loadClip((await loadIds()).get(clips[rows[place]])));
+  const stage = clip ? await rolloutPlayer(rows[place], clip, signal) : el("p.card", "No episode ended like that.");
   if (signal.aborted) return null;
 
   const go = (by) => () =>
-    (location.hash = address("rollouts", { ...query, id: clips[rows.at((place + by) % rows.length)] }));
-  const clip = site.byId.get(clips[rows[place]]);
+    (location.hash = address("rollouts", { a: query.a, b: query.b, id: clips[rows.at((place + by) % rows.length)] }));
   if (clip) onKeys(signal, { p: go(-1), n: go(1) });
   const filters = policies.map(({ name }, side) => {
-    const options = ["", ...OUTCOMES].map((outcome) => [
-      outcome,
-      `${baseName(name)}: ${words(outcome) || "any outcome"}`,
-    ]);
-    const changed = (outcome) => (location.hash = address("rollouts", { ...query, [SIDES[side]]: outcome }));
+    const options = ["", ...OUTCOMES].map((outcome) => [outcome, `${name}: ${words(outcome) || "any outcome"}`]);
+    const changed = (outcome) =>
+      (location.hash = address("rollouts", { ...query, frame: undefined, [SIDES[side]]: outcome }));
     return select(`Outcome ${SIDES[side]}`, options, query[SIDES[side]] ?? "", changed);
   });
   const scope = `${shown(clips.length)} of ${counted(available, "episode")} (split: ${split}; people: ${people}).`;
@@ -38,8 +36,8 @@ async function rolloutsPage(query, signal) {
       "div.row",
       filters,
       el("span.note.total", clip && `${place + 1} of ${shown(rows.length)}`),
-      el("strong.grow", clip && clipLink(clip)),
-      clip && [keyButton("Previous", "p", go(-1)), keyButton("Next", "n", go(1))],
+      el("strong.grow", clip && clipLink(clip.row)),
+      clip && el("div.row", keyButton("Previous", "p", go(-1)), keyButton("Next", "n", go(1))),
     ),
     stage,
     el("p.note", `The robot is ${robot}.`),
@@ -51,15 +49,15 @@ async function rolloutsPage(query, signal) {
   );
 }
 
-async function rolloutPlayer(row, signal) {
-  const { policies, clips } = site.rollouts;
+async function rolloutPlayer(row, clip, signal) {
+  const { policies } = site.rollouts;
   const loading = policies.map((policy) => loadRollout(policy, row));
-  const [episode, ...rollouts] = await Promise.all([loadEpisode(site.byId.get(clips[row])), ...loading]);
+  const [episode, ...rollouts] = await Promise.all([loadEpisode(clip), ...loading]);
   if (signal.aborted) return null;
   const paths = rollouts.flatMap(({ robot, goal }) => [robot, { x: [goal.x], y: [goal.y] }]);
   const lastOf = ({ firstFrame, robot }) => firstFrame + robot.rows - 1;
   const panes = rollouts.map((rollout, side) => {
-    const { outcome, time_s, path_m, personal_s } = policies[side].rows[row];
+    const { outcome, time_s, path_m, personal_s, towards_person } = policies[side].rows[row];
     const stepOf = (frame) => Math.max(frame - rollout.firstFrame, 0);
     const drawOver = (context, frame, pixel) => {
       drawPeople(context, rollout.people, frame, pixel, rollout.personRadius, () => STRANGER);
@@ -67,12 +65,19 @@ async function rolloutPlayer(row, signal) {
     };
     const focus = (frame) => [rollout.robot.x[stepOf(frame)], rollout.robot.y[stepOf(frame)]];
     const figures = `${shown(time_s)} s · ${shown(path_m)} m · ${shown(personal_s)} s in personal space`;
-    const caption = el("div.caption", el("strong", policies[side].name), chip(outcome), el("span.note", figures));
-    const key = side === 0 && legend("robot", "goal", "people", "walkable", "blocked");
-    return mapPane({ episode, paths, focus, drawOver, lastFrame: lastOf(rollout) }, caption, key);
+    const blame = towards_person !== null && `${towards_person ? "" : "not "}moving towards them · `;
+    const caption = el(
+      "div.caption",
+      el("strong", policies[side].name),
+      chip(outcome),
+      el("span.note", blame, figures),
+    );
+    const key = legend("robot", "goal", "people", "walkable", "blocked");
+    return mapPane({ episode, paths, focus, drawOver, lastFrame: lastOf(rollout), caption, key });
   });
   const first = Math.min(...rollouts.map((rollout) => rollout.firstFrame));
-  return player({ panes, first, last: Math.max(...rollouts.map(lastOf)), switches: ["follow"] }, signal);
+  const last = Math.max(...rollouts.map(lastOf));
+  return player({ panes, first, last, switches: ["follow"], identity: { id: clip.clip_id } }, signal);
 }
 
 function scoresCard({ name, scores }, side, scope) {
@@ -95,10 +100,12 @@ function pairsCard(query) {
   const cell = (a, b) => {
     const count = first.rows.filter(({ outcome }, row) => outcome === a && second.rows[row].outcome === b).length;
     const chosen = query.a === a && query.b === b;
-    return count ? el(`a.pair.${chosen ? "chosen" : ""}`, { href: address("rollouts", { a, b }) }, shown(count)) : "·";
+    return count
+      ? el(`a.pair.${chosen ? "chosen" : ""}`, { href: address("rollouts", { a, b }), name: `${a} ${b}` }, shown(count))
+      : "·";
   };
   const short = (outcome) => outcome.split("_")[0];
   const rows = OUTCOMES.map((a) => [short(a), ...OUTCOMES.map((b) => cell(a, b))]);
-  const note = `${baseName(first.name)} down, ${baseName(second.name)} across. Click a number to watch those.`;
+  const note = `${first.name} down, ${second.name} across. Click a number to watch those.`;
   return card("Episode by episode", note, table(["", ...OUTCOMES.map(short)], rows));
 }

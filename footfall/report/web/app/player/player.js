@@ -2,27 +2,52 @@
 "use strict";
 
 const SPEEDS = [0.25, 0.5, 1, 2, 4];
+const MOST_ADDRESSES_A_SECOND = 9;
 
-/** Calls the action of a key, unless the key is meant for a field or for the browser. */
+let isTabbing = false;
+addEventListener("pointerdown", () => (isTabbing = false));
+addEventListener("keydown", ({ key }) => void (isTabbing ||= key === "Tab"));
+
+/** Calls the action of a key, unless it is meant for the browser, a field, or a control that Tab has reached. */
 function onKeys(signal, actions) {
   const listener = (event) => {
     const action = actions[event.key.length === 1 ? event.key.toLowerCase() : event.key];
-    const typing = event.target.matches("input:not([type=range])");
-    if (!action || typing || event.ctrlKey || event.metaKey || event.altKey) return;
+    const isOwnKey = event.target.matches(event.key === " " ? "button, select" : "select");
+    const isTaken =
+      event.target.matches("input:not([type=range])") || (isTabbing && isOwnKey && !/^\w$/.test(event.key));
+    if (!action || isTaken || event.ctrlKey || event.metaKey || event.altKey) return;
     event.preventDefault();
     action(event);
   };
   addEventListener("keydown", listener, { signal });
 }
 
-const keyButton = (label, key, onclick) => el("button", { onclick }, label, el("kbd", key));
+const keyButton = (label, key, onclick) => el("button", { name: key, onclick }, label, el("kbd", key));
 
-/** Plays the frames from `first` to `last` once. switches: the names in `shows` that have a button. */
-function player({ panes, first = 0, last, switches }, signal) {
+/** Gives a function that puts a frame in the address. Browsers limit how often that may change, so it may wait. */
+function frameKeeper(identity, signal) {
+  let [own, recent, waiting] = [location.hash, [], undefined];
+  return function keep(frame) {
+    clearTimeout(waiting);
+    if (signal.aborted || location.hash !== own) return;
+    recent = recent.filter((time) => time > Date.now() - 1000);
+    if (recent.length >= MOST_ADDRESSES_A_SECOND) return void (waiting = setTimeout(keep, 100, frame));
+    recent.push(Date.now());
+    history.replaceState(null, "", address(pageName(), { ...addressValues(), ...identity, frame }));
+    own = location.hash;
+  };
+}
+
+/**
+ * Plays the frames from `first` to `last` once. switches: the names in `shows` that have a button.
+ * identity: the values by which an address means this player.
+ */
+function player({ panes, first = 0, last, switches, identity }, signal) {
   const clock = panes.find((pane) => pane.clock)?.clock;
+  const [linked, remember] = [Number.parseInt(addressValues().frame), frameKeeper(identity, signal)];
   let [position, playing, speed, tickedAt] = [first, false, 1, 0];
   const slider = el("input", { type: "range", min: first, max: last, ariaLabel: "Frame" });
-  const toggle = el("button.primary.play", { title: "Space", onclick: () => play(!playing) });
+  const toggle = el("button.primary.play", { name: "play", title: "Space", onclick: () => play(!playing) });
   const time = el("span.time");
 
   function draw() {
@@ -48,6 +73,7 @@ function player({ panes, first = 0, last, switches }, signal) {
     playing = on;
     fill(toggle, on ? "Pause" : "Play");
     seek(from);
+    if (slider.isConnected) remember(playing ? undefined : position);
   }
 
   function tick(now) {
@@ -98,6 +124,8 @@ function player({ panes, first = 0, last, switches }, signal) {
   slider.oninput = () => play(false, slider.valueAsNumber);
   clock?.video.addEventListener("loadeddata", () => seek(position));
   clock?.video.addEventListener("seeked", draw);
+  // A seek stops short at the length that the browser has found so far, which grows for a file that starts late.
+  clock?.video.addEventListener("durationchange", () => clock.framesFrom(position) < 0.1 || seek(position));
   onKeys(signal, keys);
   const stage = el(
     "div.stage",
@@ -106,8 +134,14 @@ function player({ panes, first = 0, last, switches }, signal) {
   const resizing = new ResizeObserver(draw);
   resizing.observe(stage);
   signal.addEventListener("abort", () => resizing.disconnect());
-  play(!matchMedia("(prefers-reduced-motion: reduce)").matches);
+  if (Number.isNaN(linked)) play(!matchMedia("(prefers-reduced-motion: reduce)").matches);
+  else play(false, linked);
   requestAnimationFrame(tick);
   const hint = "Space plays · ← → step a frame, or a second with Shift · Home End · + − zoom";
-  return el("div.player", stage, el("div.row", toggle, slider, time, speeds, buttons), el("p.note", hint));
+  return el(
+    "div.player",
+    stage,
+    el("div.row.controls", el("div.row.transport", toggle, slider, time), speeds, buttons),
+    el("p.note", hint),
+  );
 }
