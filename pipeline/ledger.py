@@ -5,6 +5,7 @@ doing what the catalogue still asks for.
 """
 
 import re
+from itertools import takewhile
 from collections import defaultdict
 from collections.abc import Collection, Container, Iterable, Mapping, Sequence
 from dataclasses import asdict, replace
@@ -17,7 +18,7 @@ import pyarrow.compute as pc
 from footfall.config.extensions import RECORDED
 from footfall.errors import DatasetError, SetupError
 from footfall.pipeline.cache import Cache
-from footfall.pipeline.clips import SHOT_START, Edits, cut_clips, find_shots, labelled, split_clip
+from footfall.pipeline.clips import SHOT_START, Edits, cut_clips, find_shots, labelled, sections, split_clip, ticks_of
 from footfall.pipeline.gates.thresholds import Gates
 from footfall.pipeline.gates.verdicts import NEEDS_INGEST, TOO_SHORT, failed_gates, judge
 from footfall.pipeline.recipe import describe_models, recipe_of
@@ -155,16 +156,29 @@ class Ledger:
     def uncut(self, source_ids: Iterable[str]) -> list[Video]:
         return [self.known[each] for each in source_ids if self.known[each].cut_for != self.recipe]
 
-    def cut(self, video: Video, edits: Mapping[range, Edits]) -> None:
-        """A new clip is excluded if it shows any part of one that was."""
+    def cut(self, video: Video, edits: Mapping[range, Edits]) -> list[Clip]:
+        """List the clips that the sections searched so far settle, and return the new ones.
+
+        A new clip is excluded if it shows any part of one that was.
+        """
+        searched = {section: edits[section] for section in takewhile(edits.__contains__, sections(video))}
+        clips = cut_clips(video, find_shots(video, searched), self.settings.cutting, self.recipe) if searched else []
+        if not (whole := len(searched) == len(sections(video))):
+            # The last shot may go on, and then its last clip will be another.
+            clips = [each for each in clips if each.reasons == (NEEDS_INGEST,) and ticks_of(each).stop < list(searched)[-1].stop]
         excluded = self._excluded_spans()
         spans = excluded.pop(video.source_id, [])
-        for clip in cut_clips(video, find_shots(video, edits), self.settings.cutting, self.recipe):
-            self.writer.add(
-                with_exclusion(clip, any(start < clip.end_s and clip.start_s < end for start, end in spans))
-            )
-        self._describe([replace(video, cut_for=self.recipe)])
-        self._note_excluded_spans(excluded)
+        new = [
+            with_exclusion(clip, any(start < clip.end_s and clip.start_s < end for start, end in spans))
+            for clip in clips
+            if clip.clip_id not in self.writer.clips
+        ]
+        for clip in new:
+            self.writer.add(clip)
+        if whole:
+            self._describe([replace(video, cut_for=self.recipe)])
+            self._note_excluded_spans(excluded)
+        return new
 
     def split(self, clip: Clip, spans: Sequence[range]) -> list[Clip]:
         """Put the sound parts of a rejected clip in its place, and return those that wait."""

@@ -4,6 +4,7 @@ from collections import defaultdict
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import nullcontext, suppress
 from dataclasses import replace
+from threading import Thread
 from time import perf_counter
 
 from footfall.perception.encoding import Encoding
@@ -27,6 +28,7 @@ from footfall.pipeline.steps.results import Measurements
 from footfall.pipeline.steps.wiring import ClipRun, Step
 from footfall.pipeline.video.edits import find_edits
 from footfall.pipeline.video.frames import Decoded
+from footfall.pipeline.video.reel import Reel
 from footfall.pipeline.video.sampling import Sampler
 from footfall.schemas import Clip, Episode
 
@@ -35,14 +37,20 @@ class Processor:
     def __init__(self, dataset: str, settings: Settings, threads: int = 1, features: Encoding | None = None) -> None:
         self._cache, self._settings, self._threads = Cache(dataset), settings, threads
         self._networks, self._features = Networks(settings, threads), features
-        self._decoder = ThreadPoolExecutor(1)
+        self._decoder, self._reel = ThreadPoolExecutor(1), Reel()
         self._prepared: dict[str, tuple[ClipRun, Future[Decoded]]] = {}
 
+    def warm_up(self) -> None:
+        """Load the networks on a spare core, while the first frames are decoded."""
+        Thread(target=self._networks.load_all, daemon=True).start()
+
     def scan(self, video: Video, section: range) -> Edits:
+        """It keeps the frames, so the section's clips cost less here than on another worker."""
         key = key_of(VERSION, video.source_id, section.start, section.stop)
         edits = self._cache.get("find_edits", key, Edits)
         if edits is None:
-            edits = find_edits(Sampler(video, self._threads), section)
+            self._reel = Reel(video.source_id, section, self._settings.decoding.frame_pixels)
+            edits = find_edits(Sampler(video, self._threads, self._reel), section)
             self._cache.put("find_edits", key, edits)
         return edits
 
@@ -52,7 +60,8 @@ class Processor:
             **{name: facts[name] for name in ("focal_px", "camera_height_m") if facts[name]}
         )
         shot = Shot.of(clip.measurements)
-        return ClipRun(Sampler(video, self._threads), ticks_of(clip), settings, self._cache, self._networks, shot)
+        sampler = Sampler(video, self._threads, self._reel)
+        return ClipRun(sampler, ticks_of(clip), settings, self._cache, self._networks, shot)
 
     def prepare(self, video: Video, clip: Clip, *_: object) -> None:
         """Start decoding the clip that `process` will be given after the next, while the GPU is busy with that one."""

@@ -24,7 +24,8 @@ from footfall.errors import SetupError, WorkerError
 
 OBJECT_STORE_BYTES = 2**28  # only episodes pass through it
 # Otherwise glibc gives the networks' buffers back after each frame, and faulting them in again takes 7% of the time.
-KEEP_FREED_MEMORY = {"MALLOC_MMAP_THRESHOLD_": 2**25, "MALLOC_TRIM_THRESHOLD_": 2**28, "MALLOC_TOP_PAD_": 2**26}
+# With one arena, what a thread frees serves the others.
+KEEP_FREED_MEMORY = {"MALLOC_MMAP_THRESHOLD_": 2**25, "MALLOC_TRIM_THRESHOLD_": 2**28, "MALLOC_ARENA_MAX": 1}
 
 
 class _DriversPath(JobConfig):

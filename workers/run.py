@@ -1,21 +1,20 @@
 """The part of ingest that runs on Ray: searching videos for edits, then processing their clips."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import closing, nullcontext
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import closing
 from dataclasses import replace
-from datetime import timedelta
 from functools import partial
+from itertools import chain
 from typing import Any
 
 import pyarrow as pa
 from rich.console import Console
-from rich.progress import MofNCompleteColumn, Progress
 
 from footfall.errors import DatasetError, SourceError
 from footfall.pipeline.cache import CacheError
 from footfall.pipeline.clips import Edits, sections
-from footfall.pipeline.gates.verdicts import MOMENTARY, failed_only
+from footfall.pipeline.gates.verdicts import MOMENTARY, NEEDS_INGEST, failed_only
 from footfall.pipeline.ledger import Ledger
 from footfall.pipeline.recipe import fetch_weights
 from footfall.pipeline.settings import comes_after
@@ -30,11 +29,14 @@ from footfall.workers.job import Job
 from footfall.workers.launch import running_ray
 from footfall.workers.layout import lay_out
 from footfall.workers.pool import Pool, Task
+from footfall.workers.tally import tally
 
 
 class Run:
     def __init__(self, job: Job, ledger: Ledger, sources: Gathering, console: Console) -> None:
         self._job, self._ledger, self._sources, self._console = job, ledger, sources, console
+        self._edits: dict[str, dict[range, Edits]] = defaultdict(dict)  # of videos that are partly searched
+        self._damaged: set[str] = set()
 
     def go(self) -> None:
         job = self._job
@@ -49,40 +51,27 @@ class Run:
             server = serve_files(locations, job.dataset) if job.placement.address else None
             self._pool = Pool(replace(job, sources=(), dataset=self._reachable(job.dataset)), layout, server)
             with closing(self._pool):
-                self._cut()
-                self._process(prepare=layout.gpus > 0)
+                self._process(work.clips, prepare=layout.gpus > 0)
 
-    def _cut(self) -> None:
-        uncut = self._ledger.uncut(self._sources.videos)
-        tasks = [Task("scan", (self._sent(video), section)) for video in uncut for section in sections(video)]
-        found: dict[str, dict[range, Edits]] = defaultdict(dict)
-        for (sent, section), edits in self._map("sections searched for cuts", tasks, len(tasks)):
-            video = self._sources.videos.get(sent.source_id)
-            if video and isinstance(edits, Exception):
-                self._fail(self._sources.videos.pop(video.source_id), "", edits)
-            elif video:
-                found[video.source_id][section] = edits
-                if len(found[video.source_id]) == len(sections(video)):
-                    self._ledger.cut(video, found.pop(video.source_id))
-        self._ledger.writer.commit()
-
-    def _process(self, prepare: bool) -> None:
-        """All the clips that wait, then the parts that they were split into, and last those that need help.
+    def _process(self, expected: int, prepare: bool) -> None:
+        """All the clips, then the parts that they were split into, and last those that need help.
 
         A clip stays in the queue until it has had its last chance, in case the job is stopped.
         """
         job, unsure = self._job, list[Clip]()
         clips: Mapping[str, Clip] = Rows(self._waiting())
-        while clips:
+        uncut = self._ledger.uncut(self._sources.videos)
+        while clips or uncut:
             troubled = []
-            for clip, episode in self._outcomes(map(partial(_lent, Shot()), clips.values()), len(clips), prepare):
+            afresh = map(partial(_lent, Shot()), clips.values())
+            for clip, episode in self._outcomes(afresh, len(clips), uncut, expected, prepare):
                 if not job.keep_rejected and failed_only(MOMENTARY, clip.measurements, job.settings.gates):
                     troubled.append(clip)
                 elif not job.keep_rejected and failed_only(["max_scale_spread"], clip.measurements, job.settings.gates):
                     unsure.append(clip)
                 else:
                     self._ledger.writer.add(clip, episode)
-            clips = self._split(troubled)
+            clips, uncut, expected = self._split(troubled), [], 0
         helped = []
         for shot, clip in zip(self._ledger.loans(unsure), unsure, strict=True):
             if shot.shot_height_m:
@@ -93,52 +82,75 @@ class Run:
             self._ledger.writer.add(*outcome)
 
     def _outcomes(
-        self, clips: Iterable[Clip], count: int, prepare: bool = False
+        self, clips: Iterable[Clip], count: int, uncut: Sequence[Video] = (), expected: int = 0, prepare: bool = False
     ) -> Iterator[tuple[Clip, Episode | None]]:
-        job = self._job
-        tasks = (Task("process", (self._video_of(clip), clip, job.until, job.keep_rejected)) for clip in clips)
-        for (_, clip, *_), outcome in self._map("clips", tasks, count, prepare):
-            if isinstance(outcome, Exception):
-                self._fail_clip(clip, outcome)
-            else:
-                yield outcome
+        """Of these clips, and of those that the videos are cut into: each goes to the worker that has its frames."""
+        scans = [Task("scan", (self._sent(video), each), leads=True) for video in uncut for each in sections(video)]
+        unsearched, only_cutting = len(scans), not comes_after(self._job.until, "clips")
+        shown = ("sections searched for cuts", len(scans)) if only_cutting else ("clips", expected or count)
+        with tally(self._console, *shown) as advance:
+            for task, outcome in self._map(chain(map(self._task, clips), scans), count + len(scans), prepare):
+                if task.leads == only_cutting:
+                    advance()
+                if task.leads:
+                    sent, section = task.arguments
+                    self._pool.follow(self._task(_lent(Shot(), clip)) for clip in self._cut(sent, section, outcome))
+                    if not (unsearched := unsearched - 1):
+                        self._ledger.writer.commit()
+                elif isinstance(outcome, Exception):
+                    self._fail_clip(task.arguments[1], outcome)
+                else:
+                    yield outcome
+
+    def _cut(self, sent: Video, section: range, edits: Edits | Exception) -> list[Clip]:
+        """The new clips that wait. A long video keeps those that come before its damage."""
+        job, video = self._job, self._ledger.known[sent.source_id]
+        if isinstance(edits, Exception):
+            if video.source_id not in self._damaged:
+                self._damaged.add(video.source_id)
+                self._fail(video, "", edits)
+            if section == sections(video)[0]:
+                del self._sources.videos[video.source_id]
+            return []
+        self._edits[video.source_id][section] = edits
+        clips = self._ledger.cut(video, self._edits[video.source_id])
+        if not self._ledger.uncut([video.source_id]):
+            del self._edits[video.source_id]
+        wanted = [
+            clip
+            for clip in clips
+            if clip.reasons == (NEEDS_INGEST,) or (job.keep_rejected and NEEDS_INGEST in clip.reasons)
+        ]
+        return wanted if comes_after(job.until, "clips") else []
 
     def _split(self, clips: list[Clip]) -> Mapping[str, Clip]:
         """The new clips."""
         tasks = [Task("find_sound_spans", (self._video_of(clip), clip)) for clip in clips]
         parts: dict[str, Clip] = {}
-        for (_, clip), spans in self._map("clips searched for sound parts", tasks, len(tasks)) if tasks else ():
-            if isinstance(spans, Exception):
-                self._fail_clip(clip, spans)
-            elif spans:
-                parts |= {part.clip_id: part for part in self._ledger.split(clip, spans)}
-            else:
-                self._ledger.writer.add(clip)
+        with tally(self._console, "clips searched for sound parts", len(tasks)) as advance:
+            for task, spans in self._map(tasks, len(tasks)):
+                _, clip = task.arguments
+                if isinstance(spans, Exception):
+                    self._fail_clip(clip, spans)
+                elif spans:
+                    parts |= {part.clip_id: part for part in self._ledger.split(clip, spans)}
+                else:
+                    self._ledger.writer.add(clip)
+                advance()
         return parts
 
     def _fail_clip(self, clip: Clip, error: Exception) -> None:
-        self._fail(self._sources.videos[clip.source_id], f"the clip at {clip.start_s:g} s: ", error)
+        self._fail(self._ledger.known[clip.source_id], f"the clip at {clip.start_s:g} s: ", error)
 
-    def _map(self, what: str, tasks: Iterable[Task], count: int, prepare: bool = False) -> Iterator[tuple[Any, Any]]:
-        """The arguments and the outcome of each task, with a bar on a terminal and a line now and then in a log."""
-        columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-        progress = Progress(*columns, console=self._console, transient=True, speed_estimate_period=3600)
-        bar = progress.add_task(what.capitalize(), total=count)
-        with (
-            progress if self._console.is_terminal else nullcontext(),
-            closing(self._pool.map(tasks, count, prepare)) as outcomes,
-        ):
-            for done, (task, outcome) in enumerate(outcomes, 1):
+    def _map(self, tasks: Iterable[Task], count: int, prepare: bool = False) -> Iterator[tuple[Task, Any]]:
+        with closing(self._pool.map(tasks, count, prepare)) as outcomes:
+            for task, outcome in outcomes if count else ():
                 if isinstance(outcome, CacheError):
                     raise DatasetError(f"{outcome}. What was finished is kept, and the same command carries on.")
-                yield task.arguments, outcome
-                progress.advance(bar)
-                if (
-                    not self._console.is_terminal
-                    and (left := progress.tasks[0].time_remaining)
-                    and done % (count // 100 + 1) == 0
-                ):
-                    self._console.print(f"{done}/{count} {what}, {timedelta(seconds=left)} left")
+                yield task, outcome
+
+    def _task(self, clip: Clip) -> Task:
+        return Task("process", (self._video_of(clip), clip, self._job.until, self._job.keep_rejected))
 
     def _waiting(self) -> pa.Table:
         return self._ledger.waiting(self._sources.videos, self._job.until, self._job.keep_rejected)
@@ -147,7 +159,7 @@ class Run:
         return through_driver(location) if self._job.placement.address else location
 
     def _video_of(self, clip: Clip) -> Video:
-        return self._sent(self._sources.videos[clip.source_id])
+        return self._sent(self._ledger.known[clip.source_id])
 
     def _sent(self, video: Video) -> Video:
         return replace(video, location=self._reachable(video.location))

@@ -23,7 +23,8 @@ from footfall.pipeline.steps.map.fusion import Map
 from footfall.pipeline.steps.people.track import Tracks
 from footfall.pipeline.steps.results import Measurements
 from footfall.pipeline.steps.wiring import ClipRun
-from footfall.pipeline.video.sampling import Sampler, probe
+from footfall.pipeline.video.probing import probe
+from footfall.pipeline.video.sampling import Sampler
 from footfall.schemas import FRAME_RATE_HZ, Episode, People
 from footfall.state.boxes import iou
 

@@ -89,7 +89,7 @@ class Gathering:
             self.failures.append(SourceError(facts.url or location, error.cause))
 
     def _probe(self, location: str, source_id: str, downloaded: bool) -> Video:
-        from footfall.pipeline.video.sampling import probe  # a rerun that finds nothing new need not load a decoder
+        from footfall.pipeline.video.probing import probe  # a rerun that finds nothing new need not load a decoder
 
         try:
             return probe(location, source_id)

@@ -9,6 +9,7 @@ from scipy.optimize import linear_sum_assignment
 
 from footfall.perception import Found
 from footfall.pipeline.steps.camera.features import flow
+from footfall.pipeline.steps.threads import in_parallel
 from footfall.state.boxes import iou
 
 STEP = 2  # frames from one set of boxes to the next
@@ -32,7 +33,7 @@ class _Gap:
 def carry_boxes(greys: Sequence[np.ndarray], looks: dict[int, Found]) -> dict[int, Found]:
     """What the detector found, by frame, and the same people in every second frame between."""
     spans = [(start, stop) for start, stop in pairwise(sorted(looks)) if stop - start >= 2 * STEP]
-    gaps = [_bridge(greys, looks, start, stop) for start, stop in spans]
+    gaps = in_parallel(lambda span: _bridge(greys, looks, *span), spans)
     real = {frame: each.score > PLAIN_SCORE for frame, each in looks.items()}
     for span, gap in zip(spans, gaps, strict=True):
         for frame, rows in zip(span, gap.pairs, strict=True):

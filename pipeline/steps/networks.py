@@ -1,5 +1,7 @@
 """The networks of one worker."""
 
+from contextlib import suppress
+from threading import Lock
 from typing import TYPE_CHECKING
 
 from footfall.pipeline.recipe import Model, models_of
@@ -10,17 +12,25 @@ if TYPE_CHECKING:
 
 
 class Networks:
-    """Each is imported and loaded once, when a clip first needs it."""
+    """Each is imported and loaded once, at the latest when a clip needs it."""
 
     def __init__(self, settings: Settings, threads: int) -> None:
         self._models = {model.interface: model for model in models_of(settings).values()}
         self._threads = threads
         self._loaded: dict[type, object] = {}
+        self._loading = Lock()
 
     def __call__(self, interface: type) -> object:
-        if interface not in self._loaded:
-            self._loaded[interface] = self._load(self._models[interface])
+        with self._loading:
+            if interface not in self._loaded:
+                self._loaded[interface] = self._load(self._models[interface])
         return self._loaded[interface]
+
+    def load_all(self) -> None:
+        """A failure is left for the clip that needs the network to report."""
+        for interface in self._models:
+            with suppress(Exception):
+                self(interface)
 
     def _runtime(self, integers: bool = False) -> Runtime:
         import torch

@@ -16,7 +16,7 @@ from footfall.pipeline.processor import Processor
 from footfall.pipeline.recipe import recipe_of
 from footfall.pipeline.settings import Settings
 from footfall.pipeline.steps.detection import Glimpse
-from footfall.pipeline.video.sampling import probe
+from footfall.pipeline.video.probing import probe
 from footfall.schemas import Clip
 
 from ..sim.made_up import episode

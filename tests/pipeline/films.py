@@ -8,7 +8,8 @@ import cv2
 import numpy as np
 import pytest
 
-from footfall.pipeline.video.sampling import Sampler, probe
+from footfall.pipeline.video.probing import probe
+from footfall.pipeline.video.sampling import Sampler
 
 H264 = "-c:v libx264 -preset veryfast -crf 14 -g 25"
 X265 = "-c:v libx265 -preset ultrafast -crf 12 -x265-params log-level=none:pools=none:frame-threads=1:keyint=25"

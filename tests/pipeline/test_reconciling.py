@@ -11,24 +11,20 @@ import pytest
 
 from footfall.bench.ingest.scale import Waiting
 from footfall.schemas import open_dataset, verify
-from footfall.workers.run import Run
 
 from ..report.samples import PASSING
 from . import films
+from .in_process import without_ray
 
 INGEST = ("ingest", "--out", "out", "--clip-seconds", 4)
 HEADER = "file,start,end,city,split,camera height\n"
 FIRST, SECOND = "a.mp4,0,4,Oslo,train,1.6\n", "a.mp4,4,8,Rome,test,0.8\n"
 
 
-class InProcess:
-    def map(self, tasks, count, prepare):
-        stages = Waiting(0, "", None, 1)
-        for task in tasks:
-            outcome = getattr(stages, task.method)(*task.arguments)
-            if task.method == "process":
-                outcome = replace(outcome[0], measurements=PASSING), outcome[1]
-            yield task, outcome
+class Passing(Waiting):
+    def process(self, *arguments):
+        clip, episode = super().process(*arguments)
+        return replace(clip, measurements=PASSING), episode
 
 
 @pytest.fixture(scope="module")
@@ -40,12 +36,7 @@ def videos(tmp_path_factory):
 
 @pytest.fixture(autouse=True)
 def here(tmp_path, monkeypatch, videos):
-    def go(run):
-        run._pool = InProcess()
-        run._cut()
-        run._process(prepare=False)
-
-    monkeypatch.setattr(Run, "go", go)
+    without_ray(monkeypatch, lambda _: Passing(0, "", None, 1))
     monkeypatch.chdir(tmp_path)
     for name, content in videos.items():
         Path(f"{name}.mp4").write_bytes(content)

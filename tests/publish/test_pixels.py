@@ -10,7 +10,7 @@ import torch
 from footfall.errors import SourceError
 from footfall.pipeline.pixels import FrameDataset, FrameStream
 from footfall.pipeline.sources.videos import identify
-from footfall.pipeline.video.sampling import probe
+from footfall.pipeline.video.probing import probe
 from footfall.pipeline.video.stretch import restretch
 from footfall.schemas import Clip, DatasetWriter, Episode, People, Walker, open_dataset
 from footfall.state.lens import Lens

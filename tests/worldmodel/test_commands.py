@@ -17,7 +17,7 @@ import safetensors.numpy
 
 from footfall.cli import main
 from footfall.pipeline.sources.videos import identify
-from footfall.pipeline.video.sampling import probe
+from footfall.pipeline.video.probing import probe
 from footfall.schemas import Clip, DatasetWriter
 from footfall.worldmodel.data.collection import Collection
 from tests.sim.made_up import episode

@@ -19,7 +19,8 @@ from footfall.pipeline.steps.camera.stages import solve_camera
 from footfall.pipeline.steps.detection import detect_people, glimpse_people
 from footfall.pipeline.steps.networks import Networks
 from footfall.pipeline.video.frames import Frames
-from footfall.pipeline.video.sampling import Sampler, probe
+from footfall.pipeline.video.probing import probe
+from footfall.pipeline.video.sampling import Sampler
 
 KEYFRAME_STEP = 4
 TIMED_FRAMES = 8

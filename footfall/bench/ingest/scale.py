@@ -36,6 +36,9 @@ class Waiting:
     settings: Settings
     threads: int
 
+    def warm_up(self) -> None:
+        """There is nothing to load."""
+
     def scan(self, video: Video, section: range) -> Edits:
         return Edits(np.zeros(len(section), bool), np.zeros(len(section), bool))
 

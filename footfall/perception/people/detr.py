@@ -27,10 +27,11 @@ class Detr:
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
         tensors = {name.replace("out_proj", "o_proj"): each for name, each in runtime.tensors(DETR).items()}
-        exact: Any = Layers(tensors)
-        self._backbone = resnet(exact.model.backbone.conv_encoder.model, runtime.integers)
+        stored: Any = Layers(tensors)
+        self._backbone = resnet(stored.model.backbone.conv_encoder.model, runtime.integers)
         # The heads stay in float32: bfloat16 would round a box's edges to whole pixels and more.
-        self._classes, self._boxes = exact.class_labels_classifier, list(exact.bbox_predictor.layers)
+        heads: Any = Layers({name: each.clone() for name, each in tensors.items() if not name.startswith("model.")})
+        self._classes, self._boxes = heads.class_labels_classifier, list(heads.bbox_predictor.layers)
         self._model = runtime.layers(tensors, r"model\.(?!backbone)", HEAVY).model
 
     def detect(self, images: Sequence[np.ndarray]) -> list[Found]:

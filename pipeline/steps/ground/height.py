@@ -14,6 +14,7 @@ from footfall.pipeline.steps.camera.cameras import Geometry
 from footfall.pipeline.steps.detection import BODY, Detections
 from footfall.pipeline.steps.ground.level import headings
 from footfall.pipeline.steps.matching import correlate
+from footfall.pipeline.steps.threads import in_parallel
 from footfall.pipeline.video.frames import Frames
 
 # The unit is about a second of walking. The range runs from a car's camera to one carried at a crawl.
@@ -51,10 +52,9 @@ def vote_on_heights(frames: Frames, people: Detections, geometry: Geometry) -> V
     ahead = headings(geometry, 0.5, 4.0)
     crowded = [people.beside(BODY, int(at), frames.size)[frames.size[1] // 2 :].mean() < OPEN for at in stations]
     earlier = np.maximum(stations - np.where(crowded, *BASELINES), 0)
-    votes = [
-        _vote(frames, people, geometry, pair, ahead[pair[0]])
-        for pair in zip(stations.tolist(), earlier.tolist(), strict=True)
-    ]
+    votes = in_parallel(
+        lambda at, before: _vote(frames, people, geometry, (at, before), ahead[at]), stations.tolist(), earlier.tolist()
+    )
     carried = geometry.support * (np.gradient(geometry.travelled) / LEAST_ADVANCE).clip(max=1) ** 2  # not by a pan
     inner = np.arange(len(frames)).clip(2, len(frames) - 4)  # support is counted over the half second round a frame
     support = minimum_filter1d(carried[inner], STATION_SPACING + 2)[stations - BASELINES[0]]

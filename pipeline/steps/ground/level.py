@@ -1,6 +1,7 @@
 """Which way is up: upright edges give gravity, and the camera's path runs level with the ground."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 import cv2
 import numpy as np
@@ -8,6 +9,7 @@ from scipy.spatial.transform import Rotation
 
 from footfall.pipeline.steps.camera.cameras import Cameras, Geometry
 from footfall.pipeline.steps.detection import Detections
+from footfall.pipeline.steps.threads import in_parallel
 from footfall.pipeline.video.frames import Frames
 
 UP = np.array([0.0, 0.0, 1.0])
@@ -90,7 +92,7 @@ def _find_up(frames: Frames, people: Detections, geometry: Geometry) -> tuple[np
     guesses = (sideways.T @ sideways + 0.25 * forward.T @ forward) / len(frames) / HOLD_SPREAD**2
     guesses += np.eye(3) - np.outer(held, held)
     sampled = frames.every(0.5)
-    normal = np.concatenate([_edge_planes(frames, people, geometry, frame) for frame in sampled])
+    normal = np.concatenate(in_parallel(partial(_edge_planes, frames, people, geometry), sampled))
 
     information = guesses
     for tolerance in EDGE_SPREAD * np.array([8, 6, 4, 3, 2, 2, 1.5, 1.5]):

@@ -6,6 +6,8 @@ ground behind a wall, stays unseen.
 """
 
 from dataclasses import dataclass, replace
+from functools import partial
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -20,6 +22,7 @@ from footfall.pipeline.steps.map.contacts import find_contacts
 from footfall.pipeline.steps.map.trails import find_trails
 from footfall.pipeline.steps.people.place import Sightings
 from footfall.pipeline.steps.results import Result
+from footfall.pipeline.steps.threads import in_parallel
 from footfall.pipeline.steps.walkability import Walkability
 from footfall.pipeline.video.frames import Frames
 from footfall.schemas import CELL_M
@@ -56,26 +59,10 @@ def lift_masks(
 ) -> Evidence:
     raised_frame, raised = _raised_landmarks(ground)
     stands_clear, touched_before = np.zeros(len(raised)), np.empty((0, 2))
-    false_shares: list[float] = []
     rows = [(np.empty(0, np.int32), np.empty((0, 2), np.int16), np.empty(0, np.uint8))]
-    for frame, score in zip(walkability.frame, walkability.score, strict=True):
-        lower_edge = ground.on_ground(frame, np.array([ground.lens.centre[0], ground.lens.height - 1]))
-        range_m = max(
-            settings.map_range_m, np.linalg.norm((lower_edge - ground.centre[frame])[:2]) + LEAST_DEPTH_OF_VIEW_M
-        )
-        if range_m > 2 * settings.map_range_m or np.abs(ground.centre[frame]).max() > FARTHEST_M - range_m:
-            continue
-        view = _View(ground, frame, range_m)
-        walkable = (score > WALKABLE / 2) & people.beside_things(frame, frames.size)
-        sound = ~find_unlike_ground(frames, ground, frame, walkable)
-        false_shares.append(1 - sound[walkable].mean() if walkable.any() else 0.0)
-        if false_shares[-1] > MOSTLY:
-            continue
-        clear = people.clear(frame, frames.size, margin_px=5) & sound
-        free = view.read(walkable & sound & people.beside(BODY, frame, frames.size))
-        occupied = view.read(~walkable & clear)
-
-        contacts, plain = find_contacts(frames, ground, frame, walkable, clear, range_m)
+    read = partial(_read_mask, frames, people, ground, settings.map_range_m)
+    looks = [look for look in in_parallel(read, walkability.frame, walkability.score) if look]
+    for frame, view, _, free, occupied, contacts, plain in (look for look in looks if look.false_share <= MOSTLY):
         touched = view.mark(contacts[plain]) | view.mark(contacts) & _within(SAME_PLACE_M, view.mark(touched_before))
         touched_before = np.vstack([touched_before, contacts])
         blocked = touched | _within(BAND_M, touched) & occupied
@@ -93,10 +80,44 @@ def lift_masks(
     evidence = _with_trails(seen, *find_trails(people, links, sightings, ground, settings.map_range_m))
     shown_m2 = len(np.unique(seen.cell[seen.score > 0].view(np.int32))) * CELL_M**2
     measured = {
-        "false_ground": np.mean(false_shares or [0.0]),
+        "false_ground": np.mean([look.false_share for look in looks] or [0.0]),
         "ground_width_m": shown_m2 / max(ground.travelled[-1], 1),
     }
     return replace(evidence, measurements=measured)
+
+
+class _Look(NamedTuple):
+    """What one mask says, before it is weighed against the others."""
+
+    frame: int
+    view: _View
+    false_share: float  # of the mask, which has not moved as ground does
+    free: np.ndarray  # cells of the view
+    occupied: np.ndarray
+    contacts: np.ndarray  # (N, 2)
+    plain: np.ndarray  # (N,)
+
+
+def _read_mask(
+    frames: Frames, people: Detections, ground: Ground, usual_range_m: float, frame: int, score: np.ndarray
+) -> _Look | None:
+    """None if it shows no ground that is near enough."""
+    lower_edge = ground.on_ground(frame, np.array([ground.lens.centre[0], ground.lens.height - 1]))
+    range_m = max(usual_range_m, np.linalg.norm((lower_edge - ground.centre[frame])[:2]) + LEAST_DEPTH_OF_VIEW_M)
+    if range_m > 2 * usual_range_m or np.abs(ground.centre[frame]).max() > FARTHEST_M - range_m:
+        return None
+    view = _View(ground, frame, range_m)
+    walkable = (score > WALKABLE / 2) & people.beside_things(frame, frames.size)
+    sound = ~find_unlike_ground(frames, ground, frame, walkable)
+    clear = people.clear(frame, frames.size, margin_px=5) & sound
+    return _Look(
+        frame,
+        view,
+        1 - sound[walkable].mean() if walkable.any() else 0.0,
+        view.read(walkable & sound & people.beside(BODY, frame, frames.size)),
+        view.read(~walkable & clear),
+        *find_contacts(frames, ground, frame, walkable, clear, range_m),
+    )
 
 
 def _with_trails(seen: Evidence, frame: np.ndarray, cell: np.ndarray) -> Evidence:

@@ -12,34 +12,16 @@ from footfall.pipeline.ledger import recorded_settings, recorded_videos
 from footfall.pipeline.processor import Processor
 from footfall.pipeline.steps.ground.link import Links
 from footfall.pipeline.steps.ground.stage import Ground
-from footfall.workers.run import Run
 
+from ..in_process import without_ray
 from . import files
 
 TIME_S = np.arange(80) / 10
 
 
-class InProcess:
-    def __init__(self, job):
-        self.processor = Processor(job.dataset, job.settings)
-
-    def map(self, tasks, count, prepare):
-        for task in tasks:
-            try:
-                outcome = getattr(self.processor, task.method)(*task.arguments)
-            except footfall.errors.SourceError as error:
-                outcome = error
-            yield task, outcome
-
-
 @pytest.fixture(autouse=True)
 def here(tmp_path, monkeypatch):
-    def go(run):
-        run._pool = InProcess(run._job)
-        run._cut()
-        run._process(prepare=False)
-
-    monkeypatch.setattr(Run, "go", go)
+    without_ray(monkeypatch, lambda job: Processor(job.dataset, job.settings))
     monkeypatch.chdir(tmp_path)
 
 
