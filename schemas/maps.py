@@ -4,12 +4,13 @@ Each array is a single file of small chunks (Zarr's sharding), so a shard has fe
 """
 
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 
 import numpy as np
 import zarr
 from zarr.codecs import BloscCodec
 from zarr.core.buffer import Buffer, cpu
-from zarr.storage import MemoryStore
+from zarr.storage import LocalStore, MemoryStore
 
 from footfall.schemas.ground_map import CELL_M, MAX_CHANGES
 from footfall.schemas.packing import PackedEpisode
@@ -44,9 +45,8 @@ def encode_maps(episodes: Sequence[PackedEpisode]) -> dict[str, bytes]:
 class MapReader:
     """A shard's maps, still compressed."""
 
-    def __init__(self, files: Mapping[str, bytes]) -> None:
-        buffers: dict[str, Buffer] = {name: cpu.Buffer.from_bytes(content) for name, content in files.items()}
-        store = MemoryStore(buffers, read_only=True)
+    def __init__(self, files: Mapping[str, bytes] | Path) -> None:
+        store = LocalStore(files, read_only=True) if isinstance(files, Path) else _in_memory(files)
         # Format 2 would let a file name pickle as its codec.
         attributes: dict = zarr.open_group(store, mode="r", zarr_format=3).attrs.asdict()
         self.spans: dict[str, dict[str, list[int]]] = attributes["episodes"]
@@ -67,3 +67,8 @@ class MapReader:
         if not 0 <= start <= end <= min(array.shape[-1], start + MAX_CHANGES):
             raise ValueError(f"the map of clip {clip_id} claims the impossible span {start:,} to {end:,} of {name}")
         return np.asarray(array[..., start:end])
+
+
+def _in_memory(files: Mapping[str, bytes]) -> MemoryStore:
+    buffers: dict[str, Buffer] = {name: cpu.Buffer.from_bytes(content) for name, content in files.items()}
+    return MemoryStore(buffers, read_only=True)

@@ -1,6 +1,7 @@
 """walker.parquet and people.parquet. Each episode is one row group, so that it can be decoded alone."""
 
 from collections.abc import Mapping
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -55,14 +56,17 @@ def encode_table(name: str, episodes: Mapping[str, Columns]) -> bytes:
 class TableReader:
     """One of a shard's two tables, still compressed."""
 
-    def __init__(self, name: str, content: bytes) -> None:
+    def __init__(self, name: str, content: bytes | Path) -> None:
+        """A file that is given by its path is opened anew for each read."""
         self._schema, self._most_rows = SCHEMAS[name], MAX_ROWS[name]
-        self._file = pq.ParquetFile(pa.BufferReader(content))
-        if not self._file.schema_arrow.equals(self._schema):
-            raise ValueError(f"does not have the columns {', '.join(self._schema.names)} with their types")
+        self._source = content if isinstance(content, Path) else pa.BufferReader(content)
+        with pq.ParquetFile(self._source) as file:
+            self._metadata = file.metadata
+            if not file.schema_arrow.equals(self._schema):
+                raise ValueError(f"does not have the columns {', '.join(self._schema.names)} with their types")
         self.row_groups: dict[str, int] = {}
-        for index in range(self._file.num_row_groups):
-            ids = self._file.metadata.row_group(index).column(0).statistics
+        for index in range(self._metadata.num_row_groups):
+            ids = self._metadata.row_group(index).column(0).statistics
             if ids is None or ids.min != ids.max or ids.min in self.row_groups:
                 raise ValueError("does not hold each clip in a row group of its own")
             self.row_groups[ids.min] = index
@@ -72,11 +76,12 @@ class TableReader:
         names = self._schema.names[1:]
         if clip_id in self.row_groups:
             # A few bytes can stand for any number of equal rows, or for one box of any length.
-            group = self._file.metadata.row_group(self.row_groups[clip_id])
+            group = self._metadata.row_group(self.row_groups[clip_id])
             values = max(group.column(column).num_values for column in range(group.num_columns))
             if max(group.num_rows, values // 4) > self._most_rows:
                 raise ValueError(f"gives clip {clip_id} more than the limit of {self._most_rows:,} rows")
-            table = self._file.read_row_group(self.row_groups[clip_id], columns=names, use_threads=False)
+            with pq.ParquetFile(self._source, metadata=self._metadata) as file:
+                table = file.read_row_group(self.row_groups[clip_id], columns=names, use_threads=False)
         else:
             table = self._schema.empty_table()
         return {name: _to_numpy(table[name].combine_chunks()) for name in names}

@@ -90,11 +90,12 @@ def verify(dataset: Location, *, repair: bool = False) -> Problems:
     """
     from footfall.storage.verification import problems_of
     from footfall.storage.writing.writer import DatasetWriter
+    from footfall.workers.processes import in_processes
 
     if repair:
         with DatasetWriter(open_dataset(dataset)) as writer:
             writer.repair()
-    return Problems(problems_of(dataset))
+    return Problems(problems_of(dataset, in_processes))
 
 
 @call(Gates(), thresholds=True)

@@ -1,7 +1,7 @@
 """Reading a dataset."""
 
 import html
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
@@ -23,7 +23,11 @@ if TYPE_CHECKING:
     import pandas as pd
     import pyarrow as pa
 
+    from footfall.schemas.packing import PackedEpisode
     from footfall.storage.shard import Shard
+
+RUN_OF_READS = 4  # in one shard, after which all of it is read
+OPEN_SHARDS = 32  # whose tables of contents are kept, at a few megabytes each
 
 
 def open_dataset(path: Location) -> Dataset:
@@ -57,6 +61,8 @@ class Dataset(Mapping[str, Episode]):
         self.clips: Mapping[str, Clip] = Rows(self.catalogue)
         self.summary = summary
         self._last_shard: Shard | None = None
+        self._open: dict[str, Shard] = {}
+        self._recent: deque[str] = deque(maxlen=RUN_OF_READS)
         self._later: Dataset | None = None
 
     @classmethod
@@ -148,11 +154,29 @@ class Dataset(Mapping[str, Episode]):
         if shard_id is None or shard_id not in self.manifest.shards:
             raise self._folder.error(CATALOGUE, f"puts clip {clip_id} in the unknown shard {shard_id}")
 
-        shard = self.shard(shard_id)
-        episode = shard.unpack(shard.packed(clip_id))
+        shard, packed = self._picked_out(shard_id, clip) or (whole := self.shard(shard_id), whole.packed(clip_id))
+        episode = shard.unpack(packed)
         if clip.accepted and episode.defect:
             raise self._folder.error(shard.path(), f"clip {clip_id} is accepted, but {episode.defect}")
         return episode
+
+    def _picked_out(self, shard_id: str, clip: Clip) -> tuple[Shard, PackedEpisode] | None:
+        """For reads that jump from shard to shard. None for others, and for damage, which a whole read will name."""
+        from footfall.storage.shard import Shard
+
+        self._recent.append(shard_id)
+        staying = set(self._recent) == {shard_id} and len(self._recent) == RUN_OF_READS
+        held = self._last_shard is not None and self._last_shard.id == shard_id
+        if staying or held or self._folder.local is None or len(self.manifest.shards) == 1:
+            return None
+        with suppress(DatasetError):
+            shard = self._open.pop(shard_id, None) or Shard(
+                self._folder, shard_id, self.manifest.shards[shard_id], True
+            )
+            self._open = dict([*self._open.items(), (shard_id, shard)][-OPEN_SHARDS:])
+            if (packed := shard.packed(clip.clip_id)).digest() == clip.digest:
+                return shard, packed
+        return None
 
     def __contains__(self, clip_id: object) -> bool:
         return clip_id in self._accepted
@@ -181,7 +205,7 @@ class Dataset(Mapping[str, Episode]):
 
     def __getstate__(self) -> dict[str, Any]:
         """A dataset can be sent to another process, but an open shard cannot."""
-        return self.__dict__ | {"_last_shard": None, "_later": None}
+        return self.__dict__ | {"_last_shard": None, "_open": {}, "_later": None}
 
     @cached_property
     def _accepted(self) -> dict[str, int]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from contextlib import AbstractContextManager
+from typing import Any
 
 import numpy as np
 
@@ -50,19 +51,31 @@ def id_of(files: Mapping[str, Checksum]) -> str:
 class Shard:
     """A shard's files, checked and held in memory. An episode is decompressed only when it is asked for."""
 
-    def __init__(self, folder: Folder, shard_id: str, record: ShardRecord) -> None:
+    def __init__(self, folder: Folder, shard_id: str, record: ShardRecord, in_place: bool = False) -> None:
+        """in_place: leave a local shard's files on the disk, unchecked. Each episode's digest must then be checked."""
         from footfall.schemas.maps import MapReader  # zarr is slow to import, and the catalogue does not need it.
 
         self.id = shard_id
         self._folder, self._reads = folder, 0
+        self._preload_at = None if in_place else PRELOAD_FROM
         needed = {name: checksum for name, checksum in record.files.items() if name != MAP_TABLE}
-        files = {name: read_checked(folder, self.path(name), checksum) for name, checksum in needed.items()}
+        sources: dict[str, Any]
+        if in_place and folder.local:
+            root = folder.local / self.path()
+            with self._blaming(""):
+                found = {each: each.stat().st_size for each in root.rglob("*") if not each.is_dir()}
+                if found != {root / name: checksum.size for name, checksum in record.files.items()}:
+                    raise ValueError("has other files than those listed")  # a pipe, say, which may have no end
+            sources = {name: root / name for name in (WALKER, PEOPLE, MAPS)}
+        else:
+            files = {name: read_checked(folder, self.path(name), checksum) for name, checksum in needed.items()}
+            sources = files | {MAPS: {name.removeprefix(f"{MAPS}/"): content for name, content in files.items()}}
         with self._blaming(WALKER):
-            self._walker = TableReader(WALKER, files.pop(WALKER))
+            self._walker = TableReader(WALKER, sources[WALKER])
         with self._blaming(PEOPLE):
-            self._people = TableReader(PEOPLE, files.pop(PEOPLE))
+            self._people = TableReader(PEOPLE, sources[PEOPLE])
         with self._blaming(MAPS):
-            self._maps = MapReader({name.removeprefix(f"{MAPS}/"): content for name, content in files.items()})
+            self._maps = MapReader(sources[MAPS])
 
     def path(self, name: str = "") -> str:
         """The name, within the dataset, of the shard or of one of its files."""
@@ -80,7 +93,7 @@ class Shard:
 
     def packed(self, clip_id: str) -> PackedEpisode:
         self._reads += 1
-        if self._reads == PRELOAD_FROM:
+        if self._reads == self._preload_at:
             self.preload()
         with self._blaming(WALKER):
             walker = self._walker.columns(clip_id)

@@ -1,8 +1,9 @@
 """Checking every byte and every episode of a dataset."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from functools import partial
 from itertools import chain
 
 import pyarrow as pa
@@ -21,13 +22,18 @@ from footfall.storage.shard import Shard
 from footfall.storage.snapshot import read_snapshot
 from footfall.storage.versions import open_folder
 
+FEW_SHARDS = 4  # fewer are checked before other processes could start
 
-def problems_of(path: Location) -> list[str]:
-    """What is wrong with a dataset, each problem naming its file. What a killed writer leaves is not a problem."""
+
+def problems_of(path: Location, spread: Callable[..., Iterable[list[str]]] = map) -> list[str]:
+    """What is wrong with a dataset, each problem naming its file. What a killed writer leaves is not a problem.
+
+    spread: as `map`, for the shards.
+    """
     try:
         folder = open_folder(path)
         manifest, catalogue = _snapshot(folder)
-        problems = chain(_problems(folder, manifest, catalogue), release_problems(folder, manifest))
+        problems = chain(_problems(folder, manifest, catalogue, spread), release_problems(folder, manifest))
         return list(dict.fromkeys(map(str, problems)))
     except DatasetError as error:
         return [str(error)]
@@ -40,7 +46,9 @@ def _snapshot(folder: Folder) -> tuple[Manifest, pa.Table | DatasetError]:
         return read_manifest(folder), error
 
 
-def _problems(folder: Folder, manifest: Manifest, catalogue: pa.Table | DatasetError) -> Iterator[DatasetError]:
+def _problems(
+    folder: Folder, manifest: Manifest, catalogue: pa.Table | DatasetError, spread: Callable[..., Iterable[list[str]]]
+) -> Iterator[DatasetError | str]:
     yield from altered_manifest(folder, manifest)
 
     members: dict[str | None, list[Clip]] | None = None
@@ -59,18 +67,26 @@ def _problems(folder: Folder, manifest: Manifest, catalogue: pa.Table | DatasetE
                 yield folder.error(CATALOGUE, f"puts clip {clip.clip_id} in the unknown shard {shard_id}")
 
     # The smallest first, since a writer that adds episodes dissolves that one.
-    for shard_id, record in sorted(manifest.shards.items(), key=lambda item: item[1].episodes):
-        try:
-            shard = Shard(folder, shard_id, record)
-            shard.preload()
-        except DatasetError as error:
-            if shard_id in read_manifest(folder).shards:
-                yield from damaged_files(folder, shard_id, record) or [error]
-            continue
-        if MAP_TABLE in record.files:
-            yield from mismatches(folder, {shard.path(MAP_TABLE): record.files[MAP_TABLE]})
-        if members is not None:
-            yield from _shard_problems(folder, shard, record, members.get(shard_id, []))
+    records = sorted(manifest.shards.items(), key=lambda item: item[1].episodes)
+    shards = [
+        (shard_id, record, None if members is None else members.get(shard_id, [])) for shard_id, record in records
+    ]
+    for problems in (map if len(shards) < FEW_SHARDS else spread)(partial(_check_shard, folder), shards):
+        yield from problems
+
+
+def _check_shard(folder: Folder, listed: tuple[str, ShardRecord, list[Clip] | None]) -> list[str]:
+    """Its clips are None if the catalogue cannot be read."""
+    shard_id, record, clips = listed
+    try:
+        shard = Shard(folder, shard_id, record)
+        shard.preload()
+    except DatasetError as error:
+        still_listed = shard_id in read_manifest(folder).shards
+        return list(map(str, damaged_files(folder, shard_id, record) or [error])) if still_listed else []
+    table = {shard.path(MAP_TABLE): record.files[MAP_TABLE]} if MAP_TABLE in record.files else {}
+    episodes = () if clips is None else _shard_problems(folder, shard, record, clips)
+    return list(map(str, chain(mismatches(folder, table), episodes)))
 
 
 def _by_shard(clips: Iterable[Clip]) -> dict[str | None, list[Clip]]:

@@ -16,6 +16,8 @@ from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 from zarr.codecs import BloscCodec
 
+import footfall
+from footfall.errors import DatasetError
 from footfall.schemas import Clip, DatasetWriter, Episode, GroundMap, People, Walker, open_dataset, stats, verify
 from footfall.storage.shard import Shard
 
@@ -180,3 +182,35 @@ def test_the_snippets_in_the_doc_do_not_rot(tmp_path, monkeypatch):
     log = zip(ground.frame, ground.cell, ground.value, strict=True)
     expected = {tuple(cell): value / 255 for frame, cell, value in log if frame <= 3}
     assert names["cells_at"]("changing", shard, "b", 3) == expected
+
+
+def test_reads_that_jump_between_shards_are_right_and_read_no_whole_file(tmp_path, monkeypatch):
+    monkeypatch.setattr("footfall.storage.writing.repacking.SHARD_EPISODES", 2)
+    dataset = open_dataset(write(tmp_path, "abcdef"))
+    monkeypatch.setattr("footfall.storage.shard.read_checked", None)
+
+    for clip_id in "afcbed":
+        assert_same_episode(dataset[clip_id], make_episode(clip_id, 0))
+
+
+def test_a_read_that_jumps_never_gives_a_damaged_episode(tmp_path, monkeypatch):
+    monkeypatch.setattr("footfall.storage.writing.repacking.SHARD_EPISODES", 1)
+    walker = tmp_path / "shards" / open_dataset(write(tmp_path, "ab")).clips["a"].shard / "walker.parquet"
+    sound, refused = walker.read_bytes(), 0
+    for at in range(0, len(sound), len(sound) // 60):
+        walker.write_bytes(sound[:at] + bytes([sound[at] ^ 1]) + sound[at + 1 :])
+        try:
+            assert_same_episode(open_dataset(tmp_path)["a"], make_episode("a", 0))
+        except DatasetError as error:
+            refused += "walker.parquet: is damaged" in str(error)
+    assert refused > 5
+
+
+def test_damage_is_found_by_other_processes_too(tmp_path, monkeypatch):
+    monkeypatch.setattr("footfall.storage.writing.repacking.SHARD_EPISODES", 1)
+    shard = open_dataset(write(tmp_path, "abcd")).clips["c"].shard
+    (tmp_path / "shards" / shard / "people.parquet").write_bytes(b"gone")
+
+    [problem] = footfall.verify(tmp_path)
+
+    assert f"{shard}/people.parquet: is damaged" in problem
