@@ -68,7 +68,7 @@ def evaluate(
     from footfall.sim.evaluation.metrics import METRICS, compare, summarise
     from footfall.sim.evaluation.results import KIND, write_results
 
-    if not (policies := each_of(policy)):
+    if not (policies := [policy] if callable(policy) else each_of(policy)):
         raise SetupError("policy is an empty list")
     if not metrics or not set(metrics) <= set(METRICS):
         raise SetupError(f"metrics must be some of {', '.join(METRICS)}, not {', '.join(metrics) or 'none'}")

@@ -45,12 +45,12 @@ class LeRobotWriter:
         """A frame holds what was seen, the action that answered it, and what came of that."""
         steps, number = np.arange(len(rollout.rewards)), len(self._episodes)
         last, (observed, names) = steps == steps[-1], _observed(rollout, self._settings)
-        columns = observed | {
+        columns: Columns = observed | {
             "action": rollout.actions,
             "next.reward": rollout.rewards,
             "next.done": last,
             "next.success": last & (rollout.outcome == Outcome.SUCCESS),
-            "timestamp": np.float32(steps / FRAME_RATE_HZ),
+            "timestamp": (steps / FRAME_RATE_HZ).astype(np.float32),
             "frame_index": steps,
             "episode_index": np.full_like(steps, number),
             "index": self._frames + steps,
@@ -144,7 +144,7 @@ def _feature(values: np.ndarray, names: list[str] | None) -> dict[str, Any]:
 def _numbers(values: np.ndarray) -> np.ndarray:
     """(M, N) for statistics. Of images, an even sample of their pixels, from 0 to 1 as LeRobot loads them."""
     if values.ndim == 3:
-        return np.float32(values.ravel()[:: values[0].size // SAMPLED_PIXELS + 1, None] / 255)
+        return values.ravel()[:: values[0].size // SAMPLED_PIXELS + 1, None].astype(np.float32) / 255
     return values.reshape(len(values), -1).astype(float)
 
 

@@ -41,7 +41,7 @@ class Column {
     const { bytes, texts } = await load(this.tiles[tile]);
     const { buffer } = await unpackBytes(bytes);
     const values = texts
-      ? Uint32Array.from(new Uint16Array(buffer)).map((code) => code + this.texts.length)
+      ? new Uint32Array(new Uint16Array(buffer)).map((code) => code + this.texts.length)
       : new Float64Array(buffer);
     this.#values ??= new values.constructor(site.rows.length);
     this.#values.set(values, tile * site.tileRows);

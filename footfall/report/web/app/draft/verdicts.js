@@ -49,9 +49,12 @@ function judgeAll(stored) {
     }
     return site.columns.complete.at(row) ? kept : [NEEDS_INGEST];
   }
-  return stored.map((verdict, row) =>
-    site.columns.gating.at(row) === null ? verdict : withExclusion(reasonsOf(row), verdict.includes(EXCLUDED)),
-  );
+  return stored.map((verdict, row) => {
+    if (site.columns.gating.at(row) === null) return verdict;
+    const reasons = reasonsOf(row);
+    const isSame = reasons.length === verdict.length && reasons.every((reason, index) => reason === verdict[index]);
+    return isSame ? verdict : withExclusion(reasons, verdict.includes(EXCLUDED));
+  });
 }
 
 function withExclusion(reasons, excluded) {

@@ -2,6 +2,7 @@
 "use strict";
 
 const GATE_BINS = 40;
+const SAMPLED = 2000; // values, by which a histogram's range is chosen
 const MOST_CHANGES_LISTED = 12;
 
 async function gatesPage(_, signal) {
@@ -30,10 +31,12 @@ async function gatesPage(_, signal) {
 /** gates: those that share one threshold. */
 function gateCard(gates, signal) {
   const [gate] = gates;
-  const rows = site.rows.filter((row) => gates.some((each) => site.columns.gating.at(row)?.[each.index] === "+"));
-  const values = new Float64Array(rows.map((row) => gate.column.at(row))).sort();
+  const isRead = site.columns.gating.where((signs) => gates.some(({ index }) => signs[index] === "+"));
+  const values = new Float64Array(site.rows.filter(isRead).map((row) => gate.column.at(row)));
   if (!values.length) return null;
-  const usual = values.filter(Number.isFinite).at(0.9 * values.length) ?? 0;
+  const stride = Math.ceil(values.length / SAMPLED);
+  const sample = Array.from({ length: values.length / stride }, (_, index) => values[index * stride]);
+  const usual = quantile(numbers(sample), 0.9) || 0;
   const step = roundStep(Math.max(1.5 * gate.limit, usual, 1e-6) / GATE_BINS);
   const counts = binned(values, step, GATE_BINS);
 
