@@ -30,6 +30,7 @@ def ingest(
     data: Location | None = None,
     seeds: tuple[Whole, ...] = (0, 1, 2),
     copies: Count = 4,
+    against: Location | None = None,
     clips: Count = 100_000,
     workers: Count = 64,
     wait_s: Positive = 1.0,
@@ -40,6 +41,7 @@ def ingest(
     data: The folder of public videos and labels; by default FOOTFALL_TEST_DATA. Without it, rendered walks are used.
     seeds: For accuracy: the streets to render, each with few people and with three crowds.
     copies: For speed: how many clips one command is given.
+    against: For speed: the `footfall` command of another install, to time on the same clips.
     clips: For scale.
     workers: For scale.
     wait_s: For scale: how long a clip takes.
@@ -54,7 +56,11 @@ def ingest(
         if what == "scale":
             return Figures(scale.measure_scale(clips, workers, wait_s, Path(work)))
         figures = Figures(accuracy.measure_accuracy(folder, seeds, Path(work)) if what != "speed" else {})
-        figures |= speed.measure_speed(folder, Path(work), copies) if what != "accuracy" else {}
+        figures |= (
+            speed.measure_speed(folder, Path(work), copies, Path(against) if against else None)
+            if what != "accuracy"
+            else {}
+        )
     return figures
 
 

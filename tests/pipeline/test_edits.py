@@ -1,9 +1,13 @@
+from dataclasses import replace
+
+import av
 import cv2
 import numpy as np
 import pytest
 
 from footfall.pipeline.clips import find_shots
 from footfall.pipeline.video.edits import find_edits
+from footfall.pipeline.video.reel import Reel
 
 from .films import H264, ffmpeg, pan, sampler_of, wall, write
 
@@ -139,3 +143,35 @@ def test_no_shot_spans_a_slow_dissolve_between_real_walks(test_data, tmp_path, s
 
     assert 30 < before.stop < 50 + 2 * seconds
     assert 50 + 8 * seconds < after.start < 70 + 10 * seconds
+
+
+@pytest.mark.parametrize("pixels", [64 * 48, 320 * 180], ids=["shrunk", "enlarged"])
+def test_frames_kept_from_the_search_are_those_that_decoding_gives(tmp_path, pixels):
+    pictures = np.random.default_rng(0).integers(256, size=(20, 96, 128, 3))
+    plain = sampler_of(write(pictures, tmp_path / "noise.mp4", 10))
+    decoded, keeping = plain.frames(range(5, 15), pixels), replace(plain, reel=Reel("id", range(20), pixels))
+    find_edits(keeping, range(20))
+    (tmp_path / "noise.mp4").unlink()
+
+    kept = keeping.frames(range(5, 15), pixels)
+
+    assert np.array_equal(kept.rgb, decoded.rgb) and np.array_equal(kept.time_s, decoded.time_s)
+
+
+@pytest.mark.parametrize("matrix", ["ITU601", "ITU709"])
+@pytest.mark.parametrize("levels", ["MPEG", "JPEG"])
+def test_shrinking_keeps_colours(tmp_path, matrix, levels):
+    colour = np.full((96, 128, 3), (40, 200, 90), np.uint8)
+    frame = av.VideoFrame.from_ndarray(colour, "rgb24").reformat(
+        format="yuv420p", dst_colorspace=matrix, dst_color_range=levels
+    )
+    with av.open(tmp_path / "green.mp4", "w") as file:
+        stream = file.add_stream("libx264", 10, width=128, height=96)
+        stream.codec_context.colorspace, stream.codec_context.color_range = frame.colorspace, frame.color_range
+        for frame.pts in range(5):
+            file.mux(stream.encode(frame))
+        file.mux(stream.encode())
+
+    shrunk = sampler_of(tmp_path / "green.mp4").frames(range(3), 64 * 48)
+
+    np.testing.assert_allclose(shrunk.rgb.mean((0, 1, 2)), colour[0, 0], atol=4)

@@ -13,7 +13,7 @@ import ray
 from rich.console import Console
 
 from footfall.bench.ingest.scale import Waiting, measure_scale, waiting_job
-from footfall.errors import SetupError
+from footfall.errors import SetupError, SourceError
 from footfall.pipeline.clips import Edits
 from footfall.pipeline.gates.thresholds import Gates
 from footfall.pipeline.gates.verdicts import ROUNDS, judge
@@ -66,6 +66,21 @@ class Unsure(Waiting):
         episode = super().process(video, clip, *rest)[1] if sure else None
         measurements = clip.measurements | passing | own | {"last_stage": "shards"}
         return judge(replace(clip, measurements=measurements), Gates(), bool(sure)), episode
+
+
+class Keeping(Waiting):
+    """Records whether each clip lies in the section that was searched last. The third section is damaged."""
+
+    def scan(self, video, section):
+        type(self).section = section
+        if section.start == 2400:
+            raise SourceError(video.location, "it is damaged")
+        return super().scan(video, section)
+
+    def process(self, video, clip, *rest):
+        clip, episode = super().process(video, clip, *rest)
+        kept = {"kept_frames": float(round(10 * clip.start_s) in self.section)}
+        return replace(clip, measurements=clip.measurements | kept), episode
 
 
 class Poisoned(Waiting):
@@ -147,3 +162,14 @@ def test_many_clips_are_neither_lost_nor_left_in_a_heap_of_shards(tmp_path):
 
     assert (figures["clips"], figures["shards"]) == (1000, 4)
     assert not verify(tmp_path / "dataset")
+
+
+def test_a_clip_goes_to_the_worker_that_has_its_frames_and_damage_costs_only_what_follows(tmp_path):
+    job = replace(waiting_job(tmp_path, 1, 18, 0, Placement(workers=1)), processor=partial(Keeping, 0))
+
+    report = ingest(job, QUIET)
+
+    rows = report.catalogue.to_pandas()
+    assert rows.start_s.tolist() == list(range(0, 220, 20)) and rows.accepted.all()
+    assert rows.start_s[rows.kept_frames == 0].tolist() == [100], "only then was it known where that clip ends"
+    assert [failure.cause for failure in report.failures] == ["it is damaged"]

@@ -3,6 +3,7 @@
 import subprocess
 import sys
 import time
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,6 +11,7 @@ from pathlib import Path
 import psutil
 
 Figures = dict[str, dict[str, float | str]]
+OURS = (sys.executable, "-m", "footfall.cli")
 
 
 @dataclass(frozen=True)
@@ -18,8 +20,8 @@ class Cost:
     largest_process_bytes: int
 
 
-def run_ingest(sources: list[Path], dataset: Path, *flags: str) -> Cost:
-    command = [sys.executable, "-m", "footfall.cli", "ingest", *map(str, sources), "--out", str(dataset), *flags]
+def run_ingest(sources: list[Path], dataset: Path, *flags: str, program: Sequence[str] = OURS) -> Cost:
+    command = [*program, "ingest", *map(str, sources), "--out", str(dataset), *flags]
     start, largest = time.perf_counter(), 0
     process = psutil.Popen(command, stdout=subprocess.DEVNULL)
     while process.poll() is None:
