@@ -34,7 +34,7 @@ function drawDraft() {
       `${counted(draft.changed.length, "verdict")} would change`,
     ),
     waiting > 0 && el("span.note", `${shown(waiting)} would need ingest`),
-    site.isRelease && el("span.note", "in a copy: a release never changes"),
+    site.isRelease && el("span.note", "A release is judged in a copy."),
   );
   const code = el("code", { title: "Nothing changes until you run this" }, withFlags(judgeCommand()));
   const copy = el("button.primary", { name: "copy", onclick: copyCommand }, "Copy");
