@@ -100,11 +100,13 @@ class Processor:
         return judge(replace(clip, measurements=measurements), gates, episode is not None), episode
 
     def find_sound_spans(self, video: Video, clip: Clip) -> list[range]:
-        """Of a clip that was rejected for its worst moment: a blockage, a stretch with no ground, or stairs."""
+        """Of a clip that was rejected for its worst moment: a zoom, a blockage, a stretch with no ground, or stairs."""
         run, gates = self.open(video, clip), self._settings.gates
-        if (held := run.result(Geometry).held) is None:
+        geometry = run.result(Geometry)
+        if geometry.held is None or geometry.zooming is None:
             return []
-        if (sound := held >= gates.min_corners).all():
+        zoomed = float(geometry.measurements["zoom"] or 1) > gates.max_zoom
+        if (sound := (geometry.held >= gates.min_corners) & ~(geometry.zooming & zoomed)).all():
             ground = run.result(Ground)
             assert ground.height_spread is not None and ground.grade_deg is not None
             sound = (ground.height_spread <= gates.max_height_spread) & (ground.grade_deg <= gates.max_slope_deg)

@@ -13,7 +13,7 @@ from footfall.schemas.clip import EXCLUDED, with_reasons
 NEEDS_INGEST = "needs_ingest"  # nothing has rejected the clip, but it has not been through every stage
 TOO_SHORT = "too_short"
 # These read a clip's worst moment, which says nothing against the rest.
-MOMENTARY = ("min_corners", "max_height_spread", "max_slope_deg", "max_unevenness_m")
+MOMENTARY = ("max_zoom", "min_corners", "max_height_spread", "max_slope_deg", "max_unevenness_m")
 STEADY_ADVANCE = 0.9
 
 

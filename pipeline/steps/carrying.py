@@ -1,8 +1,9 @@
 """Carrying boxes by optical flow to the frames that the detector did not see."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from functools import cache
+from itertools import accumulate, pairwise
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
@@ -14,10 +15,14 @@ from footfall.state.boxes import iou
 
 STEP = 2  # frames from one set of boxes to the next
 POINTS = np.array([[x, y] for x in (0.35, 0.5, 0.65) for y in (0.15, 0.3, 0.45, 0.6)])  # in shares of a box
-SCATTER = 0.06  # of a box's height: points that part ways by more have lost their person
+SCATTER = 0.1  # of a box's height: points that part ways by more have lost their person
 BORDER_PX = 3  # an edge so near the picture's is not the person's, and stays there
 SAME_PERSON_IOU = 0.3
+SURE = 0.9
+MOST_LOST = 0.06  # of the picture. Those who pass close change too fast for flow
 PLAIN_SCORE = 0.97  # somebody whom only one look found is carried on if they are so plain
+
+type Detect = Callable[[list[int]], list[Found]]
 
 
 @dataclass(frozen=True)
@@ -30,10 +35,21 @@ class _Gap:
     pairs: tuple[np.ndarray, np.ndarray]  # the rows in each look of those who are in both
 
 
-def carry_boxes(greys: Sequence[np.ndarray], looks: dict[int, Found]) -> dict[int, Found]:
-    """What the detector found, by frame, and the same people in every second frame between."""
-    spans = [(start, stop) for start, stop in pairwise(sorted(looks)) if stop - start >= 2 * STEP]
-    gaps = in_parallel(lambda span: _bridge(greys, looks, *span), spans)
+def carry_boxes(greys: Sequence[np.ndarray], looks: dict[int, Found], look_at: Detect) -> dict[int, Found]:
+    """What the detector found, by frame, and the same people in every second frame between.
+
+    Where flow loses somebody who is near, the detector looks again.
+    """
+    bridge = cache(lambda span: _bridge(greys, looks, *span))
+    while True:
+        spans = [(start, stop) for start, stop in pairwise(sorted(looks)) if stop - start >= 2 * STEP]
+        gaps = in_parallel(bridge, spans)
+        lost = [_lost_px(looks, gap) / greys[0].size for gap in gaps]
+        if not (
+            again := [gap.frames[each.argmax()] for gap, each in zip(gaps, lost, strict=True) if each.max() > MOST_LOST]
+        ):
+            break
+        looks = looks | dict(zip(again, look_at(again), strict=True))
     real = {frame: each.score > PLAIN_SCORE for frame, each in looks.items()}
     for span, gap in zip(spans, gaps, strict=True):
         for frame, rows in zip(span, gap.pairs, strict=True):
@@ -49,11 +65,24 @@ def _bridge(greys: Sequence[np.ndarray], looks: dict[int, Found], start: int, st
     frames, first, second = [*range(start, stop - STEP + 1, STEP), stop], looks[start], looks[stop]
     images = [greys[frame] for frame in frames]
     onward, back = _follow(images, first), _follow(images[::-1], second)[::-1]
-    overlaps = [iou(a[: len(first.box)], b[: len(second.box)]) for a, b in zip(onward, back, strict=True)]
-    overlap = np.ma.masked_invalid(overlaps).mean(0).filled(0) * np.sqrt(np.outer(first.score, second.score))
+    ways = _held(onward)[:, : len(first.box)], _held(back[::-1])[::-1, : len(second.box)]
+    overlap = np.nan_to_num(np.mean(list(map(iou, *ways, strict=True)), 0)) * np.sqrt(
+        np.outer(first.score, second.score)
+    )
     rows, columns = linear_sum_assignment(overlap**2, maximize=True)
     same = overlap[rows, columns] > SAME_PERSON_IOU
     return _Gap(frames, onward, back, (rows[same], columns[same]))
+
+
+def _lost_px(looks: dict[int, Found], gap: _Gap) -> np.ndarray:
+    """(K,) the area of the sure boxes that neither flow nor the other look accounts for, in the frames next to them."""
+    lost = np.zeros(len(gap.frames))
+    for end, step, path, paired in ((0, 1, gap.onward, gap.pairs[0]), (-1, -2, gap.back, gap.pairs[1])):
+        look = looks[gap.frames[end]]
+        gone = np.isnan(path[step, : len(look.box), 0]) & (look.score > SURE)
+        gone[paired] = False
+        lost[step] += (look.box[gone, 2:] - look.box[gone, :2]).prod(1).sum()
+    return lost
 
 
 def _follow(images: Sequence[np.ndarray], look: Found) -> np.ndarray:
@@ -64,6 +93,11 @@ def _follow(images: Sequence[np.ndarray], look: Found) -> np.ndarray:
         if (held := np.isfinite(path[index, :, 0])).any():
             path[index + 1, held] = _moved(before, after, path[index, held])
     return path
+
+
+def _held(path: np.ndarray) -> np.ndarray:
+    """A box that is lost stays where it was."""
+    return np.array(list(accumulate(path, lambda before, now: np.where(np.isnan(now), before, now))))
 
 
 def _moved(before: np.ndarray, after: np.ndarray, boxes: np.ndarray) -> np.ndarray:

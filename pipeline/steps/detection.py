@@ -8,14 +8,13 @@ import numpy as np
 
 from footfall.perception import Found, PersonDetector
 from footfall.pipeline.settings import Detection
-from footfall.pipeline.steps.carrying import STEP, carry_boxes
+from footfall.pipeline.steps.carrying import STEP, SURE, carry_boxes
 from footfall.pipeline.steps.results import Result
 from footfall.pipeline.video.frames import Frames, Window
 from footfall.schemas import FRAME_RATE_HZ
 
 GLIMPSE_RATE_HZ = FRAME_RATE_HZ / 18  # every third of the usual looks
 BOX_RATE_HZ = FRAME_RATE_HZ / STEP
-SURE = 0.9
 SMALLEST_GLIMPSED = 0.04  # of the picture's diagonal: somebody within about 25 m
 
 type Parts = tuple[tuple[float, float, float, float], ...]
@@ -106,11 +105,14 @@ def glimpse_people(frames: Frames, detector: PersonDetector) -> Glimpse:
 
 
 def detect_people(frames: Frames, glimpse: Glimpse, detector: PersonDetector, settings: Detection) -> Detections:
+    def look_at(chosen: list[int]) -> list[Found]:
+        return detector.detect([frames.rgb[frame] for frame in chosen])
+
     wanted = np.union1d(frames.every(settings.detection_rate_hz), frames.every(BOX_RATE_HZ)[-1:])
-    unseen = np.setdiff1d(wanted, glimpse.looked)
-    looks = dict(zip(unseen.tolist(), detector.detect([frames.rgb[frame] for frame in unseen]), strict=True))
+    unseen = np.setdiff1d(wanted, glimpse.looked).tolist()
+    looks = dict(zip(unseen, look_at(unseen), strict=True))
     looks |= {frame: glimpse.found_in(frame) for frame in np.intersect1d(wanted, glimpse.looked).tolist()}
-    found = carry_boxes(frames.grey, looks)
+    found = carry_boxes(frames.grey, looks, look_at)
     rows = _rows(found)
     colour = [colour_of(frames.rgb[frame], box) for frame, box in zip(rows["frame"], rows["box"], strict=True)]
     return Detections(np.array(sorted(found)), **rows, colour=np.array(colour, np.float16), window=frames.window)

@@ -43,7 +43,7 @@ def look(*boxes, score=0.9, things=None):
 def test_boxes_follow_their_people_in_whatever_order_they_were_found(greys):
     looks = {0: look(swaying(0), crossing(0)), 6: look(crossing(6), swaying(6)), 12: look(swaying(12), crossing(12))}
 
-    found = carry_boxes(greys, looks)
+    found = carry_boxes(greys, looks, None)
 
     assert sorted(found) == list(range(0, FRAMES, 2))
     for frame, each in found.items():
@@ -55,7 +55,7 @@ def test_boxes_follow_their_people_in_whatever_order_they_were_found(greys):
 def test_somebody_new_is_followed_back_and_a_lone_doubtful_box_is_not(greys):
     looks = {0: look(), 6: look(crossing(6), [500, 250, 540, 350]), 12: look(crossing(12))}
 
-    found = carry_boxes(greys, looks)
+    found = carry_boxes(greys, looks, None)
 
     assert [len(found[frame].box) for frame in (2, 4, 8, 10)] == [1, 1, 1, 1]
     assert iou(found[2].box, crossing(2)[None]) > 0.9
@@ -63,9 +63,24 @@ def test_somebody_new_is_followed_back_and_a_lone_doubtful_box_is_not(greys):
 
 def test_things_move_too(greys):
     looks = {frame: look(things=crossing(frame)[None].astype(np.float32)) for frame in (0, 6)}
-    np.testing.assert_allclose(carry_boxes(greys, looks)[4].things, [crossing(4)], atol=2.5)
+    np.testing.assert_allclose(carry_boxes(greys, looks, None)[4].things, [crossing(4)], atol=2.5)
 
 
 def test_frequent_looks_are_left_alone(greys):
     looks = {frame: look(swaying(frame)) for frame in range(0, FRAMES, 2)}
-    assert carry_boxes(greys, looks).keys() == looks.keys()
+    assert carry_boxes(greys, looks, None).keys() == looks.keys()
+
+
+def test_the_detector_looks_again_where_flow_loses_somebody_near(greys):
+    near, asked = [420, 10, 630, 350], []
+    passed = [each.copy() for each in greys]
+    passed[0][10:350, 420:630] = texture(3, (210, 340))
+
+    def look_at(frames):
+        asked.extend(frames)
+        return [look(swaying(frame)) for frame in frames]
+
+    looks = {0: look(swaying(0), near, score=0.99), 6: look(swaying(6)), 12: look(swaying(12))}
+    found = carry_boxes(passed, looks, look_at)
+
+    assert asked == [2] and [len(found[frame].box) for frame in range(2, FRAMES, 2)] == [1] * 6

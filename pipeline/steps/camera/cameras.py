@@ -56,6 +56,7 @@ class Geometry(Cameras):
     unit_m: float | None = None  # where that is known
     held: np.ndarray | None = None  # (T,) how many corners hold each camera, if corners found it
     focal_spread: float = 0.0  # as a share. A longer lens would draw the same walk longer
+    zooming: np.ndarray | None = None  # (T,) when the likeliest zoom may be, be it ever so slight
 
     def refocused(self, factor: float) -> Geometry:
         """As a lens so many times longer would have seen it, which is all one to a level camera that hardly turns."""

@@ -36,14 +36,17 @@ def find_stretch(bundle: Bundle, features: Features, time_s: np.ndarray) -> floa
     return min(stretch, MOST_STRETCH) if stretch > LEAST_STRETCH else 0.0
 
 
-def measure_optics(bundle: Bundle, features: Features, time_s: np.ndarray) -> Measurements:
-    """The factor of the likeliest zoom, and the share by which the picture is too wide or too narrow."""
+def measure_optics(bundle: Bundle, features: Features, time_s: np.ndarray) -> tuple[Measurements, np.ndarray]:
+    """The factor of the likeliest zoom, and the share by which the picture is too wide or too narrow.
+
+    Then the times at which that zoom starts and ends.
+    """
     trial = _Trial(bundle, features, time_s)
-    narrowed = trial.scaled(np.array([1, 0]))
+    narrowed, (zoomed, span_s) = trial.scaled(np.array([1, 0])), trial.likeliest_zoom()
     return {
-        "zoom": np.exp(abs(trial.estimate(trial.likeliest_zoom()))),
+        "zoom": np.exp(abs(trial.estimate(zoomed))),
         "lens_mismatch": max(abs(trial.estimate(narrowed)), abs(trial.estimate(trial.unstretched))),
-    }
+    }, span_s
 
 
 class _Trial:
@@ -69,7 +72,7 @@ class _Trial:
 
         return correction
 
-    def likeliest_zoom(self) -> Correction:
+    def likeliest_zoom(self) -> tuple[Correction, np.ndarray]:
         """Among steady zooms from any second to any later one. A zoom that was free in each would wander."""
         time_s, frame = self._adjustment.time_s, self._adjustment.features.frame
         knots = np.linspace(time_s[0], time_s[-1], round(np.ptp(time_s)) + 2)
@@ -81,7 +84,8 @@ class _Trial:
         amount = -ramps @ gradient / (np.einsum("ri,ij,rj->r", ramps, curvature, ramps) + SPREAD**-2)
         creeping = (amount < 0) & (amount > -CREEP_HZ * np.ptp(spans, axis=1))
         explained = -amount * (ramps @ gradient) * ~creeping
-        return self.scaled(np.tensordot(ramps[(explained * np.sqrt(abs(amount))).argmax()], hats, 1))
+        best = (explained * np.sqrt(abs(amount))).argmax()
+        return self.scaled(np.tensordot(ramps[best], hats, 1)), spans[best]
 
     def estimate(self, correction: Correction) -> float:
         """0 if it explains too little to be told from the corners' noise."""

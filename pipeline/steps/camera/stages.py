@@ -26,6 +26,8 @@ HALF_SECOND = 5  # frames
 NEAR = 0.04  # inverse depth: nearer than 25 seconds of walking
 LEAST_PARALLAX_PX = 12.0
 LEAST_AGREEMENT = 0.5
+ZOOM_DOUBT_S = 0.5  # about when it starts and ends
+BRIEF_ZOOM_S = 4.0  # a slower one may go on unnoticed
 
 
 @dataclass(frozen=True)
@@ -106,6 +108,7 @@ def geometry_of(
     support = np.bincount(adjustment.features.frame[before[near]] + HALF_SECOND // 2, minlength=len(frames))
     errors = np.delete(np.linalg.norm(adjustment.reproject(bundle)[0], axis=1), adjustment.starts[:-1])
     halved = replace(bundle, rotation=bundle.rotation[::2], centre=bundle.centre[::2])
+    optics, zoom_s = measure_optics(halved, features.of_even_frames(), frames.time_s[::2])
     return Geometry(
         frames.time_s,
         bundle.lens,
@@ -113,13 +116,15 @@ def geometry_of(
         bundle.centre,
         _landmarks(bundle, adjustment),
         support,
+        zooming=(abs(frames.time_s - zoom_s.mean()) < np.ptp(zoom_s) / 2 + ZOOM_DOUBT_S)
+        | (np.ptp(zoom_s) > BRIEF_ZOOM_S),
         measurements={
             **measurements,
             "reprojection_px": np.median(errors) if len(errors) else 0.0,
             "focal_px": bundle.lens.focal_px * frames.window.scale_y,
             "distortion": bundle.lens.distortion,
             "field_of_view_deg": bundle.lens.field_of_view_deg,
-            **measure_optics(halved, features.of_even_frames(), frames.time_s[::2]),
+            **optics,
         },
     )
 

@@ -28,7 +28,7 @@ def solved(move, lens=LENS, **walking):
 def test_speeding_up_is_no_zoom_and_a_fisheye_is_no_stretch():
     found = solved(lambda offset, _: offset, Lens(640, 360, 300, -0.3), speed=np.interp(TIME_S, [3, 5], [0.7, 1.6]))
 
-    assert measure_optics(*found) == pytest.approx({"zoom": 1, "lens_mismatch": 0}, abs=0.03)
+    assert measure_optics(*found)[0] == pytest.approx({"zoom": 1, "lens_mismatch": 0}, abs=0.03)
     assert find_stretch(*found) == 0
 
 
@@ -36,13 +36,14 @@ def test_speeding_up_is_no_zoom_and_a_fisheye_is_no_stretch():
 def test_a_zoom_is_past_the_gate(ends):
     found = solved(lambda offset, time_s: offset * np.interp(time_s, [3, 5], ends))
 
-    assert measure_optics(*found)["zoom"] > Gates().max_zoom
+    measured, span_s = measure_optics(*found)
+    assert measured["zoom"] > Gates().max_zoom and span_s == pytest.approx([3, 5], abs=0.7)
 
 
 def test_a_picture_that_is_evenly_too_wide_fits_no_lens():
     found = solved(lambda offset, _: offset * [4 / 3, 1])
 
-    assert measure_optics(*found)["lens_mismatch"] == pytest.approx(np.log(4 / 3), abs=0.04)
+    assert measure_optics(*found)[0]["lens_mismatch"] == pytest.approx(np.log(4 / 3), abs=0.04)
 
 
 def test_the_stretch_of_an_action_camera_is_found():
