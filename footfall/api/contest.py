@@ -98,7 +98,8 @@ class Contest:
         turns = list(product(self.evaluations, self.seeds))
         for name, seed in with_progress(turns, len(turns), "Playing"):
             results = with_scores(replace(self.evaluations[name], seed=seed).run(source))
-            rows[name].append(labelled(results, policy=name, dataset=datasets, seed=seed))
+            clips = (results["task"].to_numpy() == 0).cumsum() - 1
+            rows[name].append(labelled(results, policy=name, dataset=[datasets[clip] for clip in clips], seed=seed))
         if len(self.seeds) > 1 and not _is_drawn(next(iter(self.evaluations.values())).settings):
             notify("the seeds change no task, since nothing is drawn: give `--starts training`, noise or a range")
         return {name: pa.concat_tables(each) for name, each in rows.items()}
@@ -152,4 +153,4 @@ def _shared(settings: Settings) -> dict[str, Any]:
 def _is_drawn(settings: Settings) -> bool:
     rules, by_chance = _shared(settings), ("position_noise_m", "velocity_noise_mps", "dropout")
     drawn = any(isinstance(value, list) for value in rules.values()) or any(rules[name] for name in by_chance)
-    return drawn or settings.starts == "training" or settings.goals == "far"
+    return drawn or settings.starts != "evaluation" or settings.goals == "far"

@@ -5,20 +5,20 @@ from collections.abc import Callable, Collection, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 from footfall.api.contest import Contest, chosen_clip, chosen_split
 from footfall.api.scores import Scores
 from footfall.config.calls import call
 from footfall.config.display import notify
-from footfall.config.values import Count, Location, PolicyLike, Whole, each_of
+from footfall.config.values import Count, Location, PolicyLike, Whole, Within, each_of
 from footfall.errors import SetupError
 from footfall.sim.settings import EVALUATION
 from footfall.storage.outputs import replacing
 
 TABLES: dict[str, Callable[[Scores], str]] = {".md": Scores.to_markdown, ".tex": Scores.to_latex, ".csv": Scores.to_csv}
 FIGURES = (".pdf", ".svg", ".png")
-USUAL_METRICS = ("success", "person_collision", "towards_person", "static_collision", "timeout", "spl")
+USUAL_METRICS = ("success", "person_collision", "towards_person", "newcomer", "static_collision", "timeout", "spl")
 
 
 @call(EVALUATION, as_json=True)
@@ -28,6 +28,7 @@ def evaluate(
     *,
     split: str | None = None,
     against: tuple[PolicyLike, ...] | None = None,
+    tasks: Annotated[int, Within(1, 10_000)] | None = None,
     seed: Whole = 0,
     seeds: tuple[Whole, ...] = (),
     join_runs: bool = True,
@@ -48,6 +49,7 @@ def evaluate(
         The call also takes a list of them.
     split: A split's name, or all. By default test; if that is empty, val; if that is empty too, all.
     against: Compare with these policies, or with the Parquet files of earlier evaluations, episode by episode.
+    tasks: Draw so many starts and goals in each episode, on seen ground and both ways, in place of the walker's own.
     seeds: Play under each of these, in place of `seed`. They draw training starts, noise and ranges.
     join_runs: Sum up runs that differ only in their seed as one policy.
     table: Write the table to these files: .md, .tex or .csv.
@@ -85,7 +87,9 @@ def evaluate(
             film = outputs.enter_context(replacing(video, ROLLOUT, ".mp4"))
 
         seeds = tuple(dict.fromkeys(seeds or [seed]))
-        contest = Contest.of([*policies, *(against or ())], settings, seeds, envs=envs, trajectories=trajectories)
+        playing = {"envs": envs, "trajectories": trajectories, "tasks": tasks or 1}
+        changes = ({"starts": "anywhere"} if tasks else {}) | settings
+        contest = Contest.of([*policies, *(against or ())], changes, seeds, **playing)
         split, source = chosen_split(datasets, split or ("all" if clip else None))
         source = chosen_clip(source, clip) if clip else source
         places = [os.fspath(each) for each in each_of(datasets) if isinstance(each, str | os.PathLike)]
@@ -104,7 +108,7 @@ def evaluate(
         if video:
             filmed = rollouts[first].sort_values("success", kind="stable").iloc[0]
             figures["filmed"] = filmed.clip_id
-            film_rollout(film, replace(evaluation, seed=int(filmed.seed)), source, filmed.clip_id)
+            film_rollout(film, replace(evaluation, seed=int(filmed.seed)), source, filmed.clip_id, int(filmed.task))
 
         groups = contest.groups() if join_runs else {name: [name] for name in rollouts}
         rows = pa.concat_tables(list(played.values())[: None if rival_rows else len(policies)])

@@ -16,12 +16,14 @@ from footfall.sim.top_view import BLOCKED, SIDE, draw
 from footfall.storage.films import ROLLOUT, filming
 
 
-def film_rollout(path: Path, evaluation: Evaluation, source: Source, clip_id: str) -> None:
+def film_rollout(path: Path, evaluation: Evaluation, source: Source, clip_id: str, task: int = 0) -> None:
     """The same rollout as in an evaluation of the whole source, as an MP4 file. Its last frame is held for a second."""
     trail: list[tuple[float, float]] = []
     with filming(path, FRAME_RATE_HZ, (SIDE, SIDE), ROLLOUT) as add:
 
         def film(simulator: Simulator, step: Step) -> None:
+            if simulator.tasks[0]["number"] != task:
+                return
             robot, outcome = simulator.world.robots[0], Outcome(step.outcome[0])
             trail.append((robot["x"], robot["y"]))
             image = draw(simulator, 0, np.array(trail))

@@ -57,8 +57,10 @@ class Settings(Config):
     """The weights of learned people, if not the shipped ones."""
     motion: Literal["drive", "walker"] = "drive"
     """With `walker`, the robot is carried along the recorded poses, whatever the action."""
-    starts: Literal["training", "evaluation"] = "training"
-    """A drawn frame, start and goal; or the walker's pose at `evaluation_start_s`."""
+    starts: Literal["training", "evaluation", "anywhere"] = "training"
+    """Drawn near the walker; the walker's pose at `evaluation_start_s`; or drawn on all seen ground, either way."""
+    walk_on: bool = False
+    """People walk in before their tracks begin, and on after they end. With starts `anywhere` they always do."""
     goals: Literal["walker", "far"] = "walker"
     """With `far`, a walk that stays under `goal_distance_m` gets a goal across the scene."""
 

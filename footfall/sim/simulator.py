@@ -43,8 +43,8 @@ class Step(NamedTuple):
 class Simulator:
     """`envs` environments. One whose rollout has ended spends the next step on starting another.
 
-    once: play each episode once. Environments for which no task is left play their last one again, and `active`
-        is false for them.
+    once: pass over the episodes once, with so many tasks from each. Environments for which no task is left play their
+        last one again, and `active` is false for them.
     tasks: (envs,) TASK, what each is playing.
     starting: (envs,) bool, which began a rollout in the latest step.
     """
@@ -61,7 +61,7 @@ class Simulator:
         *,
         device: Device = "cpu",
         threads: int | None = None,
-        once: bool = False,
+        once: int = 0,
     ) -> None:
         if envs < 1:
             raise SetupError(f"the number of environments must be at least 1, not {envs}")

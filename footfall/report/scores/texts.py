@@ -29,6 +29,8 @@ _LATEX = {
 def as_terminal(table: pd.DataFrame, metrics: Sequence[str]) -> str:
     header, rows = _cells(table, metrics, _BRACKETS)
     header[3 : 3 + len(metrics)] = [name + " %" * (HEADINGS[name].scale == 100) for name in metrics]
+    if "newcomer" in metrics:
+        parts.append("Newcomer: contact with somebody who had appeared within 0.5 s.")
     if table.p_value.notna().any():
         header[-2:] = "lead", "p", "by episode"
         for cells, won, lost in zip(rows, table.won, table.lost, strict=True):
@@ -108,6 +110,8 @@ def _caption(
     parts = [f"{intervals} are 95% intervals over episodes{' and runs' if table.runs.max() > 1 else ''}."]
     if "towards_person" in metrics:
         parts.append("Towards: episodes that ended in contact while the robot moved towards the person.")
+    if "newcomer" in metrics:
+        parts.append("Newcomer: contact with somebody who had appeared within 0.5 s.")
     if table.p_value.notna().any():
         parts.append(f"Lead: the success of {escaped(table.policy.iloc[0])} less the row's, on the same episodes.")
         parts.append("Its p is two-sided, and not corrected for the number of rows.")

@@ -20,8 +20,12 @@ class Outcome(IntEnum):
     TIMEOUT = 4
 
 
-TASK = row_type(("episode", "clip", "key", "first_frame", "steps"), ("x", "y", "yaw", "goal_x", "goal_y", *DRAWN))
-"""All that is drawn for one rollout. `episode` is an index into the pool, and `clip` into the source's clips."""
+TASK = row_type(
+    ("episode", "clip", "number", "key", "first_frame", "steps"), ("x", "y", "yaw", "goal_x", "goal_y", *DRAWN)
+)
+"""All that is drawn for one rollout. `episode` is an index into the pool, and `clip` into the source's clips.
+
+`number` counts the tasks that were drawn together for one clip."""
 
 ROBOT = row_type(
     ("step",),

@@ -17,7 +17,8 @@ from footfall.sim.evaluation.results import OUTCOMES, with_scores
 
 DENSITIES = {"0-2": 2, "2-5": 5, "5-10": 10, "10-20": 20, "20+": np.inf}  # by the most people near that each holds
 
-RATES = (*OUTCOMES, "towards_person")
+CONTACTS = ("towards_person", "newcomer")  # kinds of person_collision
+RATES = (*OUTCOMES, *CONTACTS)
 MEANS = {
     **dict.fromkeys(("spl", "path_efficiency"), 1.0),
     **dict.fromkeys(("time_to_goal_s", "speed_mps", "personal_s", "intimate_s"), np.inf),
@@ -57,7 +58,7 @@ def played(results: pa.Table) -> pd.DataFrame:
     arrived = rows.outcome == "success"
     return rows.assign(
         **{name: (rows.outcome == name).astype(float) for name in OUTCOMES},
-        towards_person=rows.towards_person.astype(float).where(rows.outcome == "person_collision", 0),
+        **{name: rows[name].astype(float).where(rows.outcome == "person_collision", 0) for name in CONTACTS},
         path_efficiency=rows.spl.where(arrived),
         time_to_goal_s=rows.time_s.where(arrived),
         speed_mps=rows.path_m / rows.time_s,
@@ -72,7 +73,7 @@ def metrics_of(rows: pd.DataFrame) -> dict[str, Any]:
     def estimate(name: str) -> Estimate:
         values, most = episodes[name].dropna(), MEANS.get(name, 1)
         if name in RATES and len(values) < len(episodes):
-            return None, None  # results of 0.2 do not say who moved towards whom
+            return None, None  # results of 0.2 do not tell the kinds of contact
         plain = rate_of(values) if name in RATES else mean_of(values, 0, most)
         return over_runs(plain, values, runs[name].dropna(), least=0, most=most)[0]
 

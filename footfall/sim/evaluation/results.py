@@ -18,6 +18,7 @@ _TASK = ("people_near", "start_x", "start_y", "goal_x", "goal_y", "straight_m")
 _ROLLOUT = ("time_s", "reward", "path_m", "personal_s", "intimate_s", "unseen_path_m", "measured_share")
 
 MOVING_MPS = 0.1  # a robot that closes in on somebody more slowly than this has been walked into
+NEWCOMER_STEPS = 5
 
 OUTCOMES = {outcome.name.lower(): outcome for outcome in Outcome if outcome}
 """The ways in which a rollout ends, by their names in results."""
@@ -25,19 +26,24 @@ OUTCOMES = {outcome.name.lower(): outcome for outcome in Outcome if outcome}
 RESULTS = pa.schema(
     {
         **dict.fromkeys(("clip_id", "origin", "left_out", "outcome"), pa.string()),
+        "task": pa.int64(),
         "short": pa.bool_(),
         **dict.fromkeys((*_TASK, *_ROLLOUT, "approach_mps"), pa.float64()),
+        "newcomer": pa.bool_(),
     }
 )
-"""One row for each episode. One that is left out has the cause in `left_out`, and nothing in the later columns.
+"""One row for each task. An episode that is left out has the cause in `left_out`, and nothing in the later columns.
 
 approach_mps: the robot's own speed towards the person whom it touched.
+newcomer: whether that person had appeared within the last half second.
 """
 TRAJECTORY = pa.field("trajectory", pa.list_(pa.list_(pa.float64())))
 """The robot's x, y and yaw at the start, and after each step."""
 
 KIND = "the results of an evaluation"
-_OPTIONAL = pa.schema({"approach_mps": pa.float64(), "policy": pa.string()})  # the files of 0.2 lack them
+_OPTIONAL = pa.schema(
+    [*map(RESULTS.field, ("task", "approach_mps", "newcomer")), ("policy", pa.string())]
+)  # not in 0.2
 
 
 def with_scores(results: pa.Table) -> pa.Table:

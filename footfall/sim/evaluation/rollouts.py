@@ -9,10 +9,10 @@ import numpy as np
 import pyarrow as pa
 
 from footfall.sim.core.backend import Launch
-from footfall.sim.core.pool import Pool
+from footfall.sim.core.pool import Pool, people_at
 from footfall.sim.core.senses import Observation
 from footfall.sim.core.world import Outcome
-from footfall.sim.evaluation.results import RESULTS, TRAJECTORY
+from footfall.sim.evaluation.results import NEWCOMER_STEPS, RESULTS, TRAJECTORY
 from footfall.sim.evaluation.tally import TALLY, tally
 from footfall.sim.settings import STEP_S, Settings
 from footfall.sim.simulator import Simulator, Step
@@ -33,12 +33,13 @@ class Evaluation:
     envs: int = 64
     threads: int | None = None
     trajectories: bool = False
+    tasks: int = 1  # from each episode
 
     def run(self, source: Source, watch: Callable[[Simulator, Step], None] | None = None) -> pa.Table:
         """The RESULTS, in the order of the source. `watch` is called after every step."""
-        envs = min(self.envs, len(source.clips))
-        simulator = Simulator(source, envs, self.settings, threads=self.threads, once=True)
-        rows: dict[int, dict[str, Any]] = {}
+        envs = min(self.envs, len(source.clips) * self.tasks)
+        simulator = Simulator(source, envs, self.settings, threads=self.threads, once=self.tasks)
+        rows: dict[tuple[int, int], dict[str, Any]] = {}
         step, tallies, rewards = simulator.reset(self.seed), np.zeros(envs, TALLY), np.zeros(envs)
         before, trails = simulator.world.robots.copy(), defaultdict(list)
         while simulator.active.any():
@@ -50,29 +51,35 @@ class Evaluation:
                 ending = {"outcome": Outcome(step.outcome[env]).name.lower(), "reward": rewards[env]}
                 ending["trajectory"] = trails.pop(env, None)
                 if step.outcome[env] == Outcome.PERSON_COLLISION:
-                    ending["approach_mps"] = _approach_mps(simulator, env, before[env])
-                rows[simulator.tasks[env]["clip"]] = ending | _measures(simulator, env, tallies[env])
+                    ending |= _contact(simulator, env, before[env])
+                rows[simulator.tasks[["clip", "number"]][env].item()] = ending | _measures(simulator, env, tallies[env])
             if watch:
                 watch(simulator, step)
             if hasattr(self.policy, "reset"):
                 self.policy.reset(simulator.starting.copy())
             before = simulator.world.robots.copy()
             step = simulator.step(self.policy(step.observation))
-        rows |= {clip: {"left_out": cause} for clip, cause in simulator.sequence.left_out.items()}
+        rows |= {(clip, 0): {"left_out": cause} for clip, cause in simulator.sequence.left_out.items()}
         names = [{"clip_id": entry.clip_id, "origin": entry.origin} for entry in source.clips]
         schema = RESULTS.append(TRAJECTORY) if self.trajectories else RESULTS
-        return pa.Table.from_pylist([name | rows[clip] for clip, name in enumerate(names)], schema)
+        return pa.Table.from_pylist(
+            [names[clip] | {"task": task} | rows[clip, task] for clip, task in sorted(rows)], schema
+        )
 
 
-def _approach_mps(simulator: Simulator, env: int, before: np.void) -> float:
-    """How fast the step that ended in contact took the robot's centre towards that person's."""
+def _contact(simulator: Simulator, env: int, before: np.void) -> dict[str, Any]:
+    """How fast the last step took the robot's centre towards that of the person touched, and whether they were new."""
     world, task = simulator.world, simulator.tasks[env]
     robot, crowd = world.robots[env], world.crowds[env, : world.pool.episodes["slots"][task["episode"]], :2]
     pose = pose_of(robot["x"], robot["y"], robot["yaw"])
-    people = crowd[~np.isnan(crowd[:, 0])].tolist()
-    x, y = min(people, key=lambda xy: gap_to(pose, task["length_m"], task["width_m"], *xy))
+    gaps_m = [gap_to(pose, task["length_m"], task["width_m"], *xy) for xy in crowd.tolist()]
+    x, y = crowd[slot := np.nanargmin(gaps_m)]
     bearing = np.arctan2(y - before["y"], x - before["x"])
-    return ((pose.x - before["x"]) * np.cos(bearing) + (pose.y - before["y"]) * np.sin(bearing)) / STEP_S
+    approach_m = (pose.x - before["x"]) * np.cos(bearing) + (pose.y - before["y"]) * np.sin(bearing)
+    pool = world.pool._replace(episodes=world.pool.episodes.view(np.recarray))
+    frames = task["first_frame"] + np.arange(max(robot["step"] - NEWCOMER_STEPS, 0), robot["step"])
+    absent = any(np.isnan(people_at(pool, task["episode"], frame)[0][slot, 0]) for frame in frames)
+    return {"approach_mps": approach_m / STEP_S, "newcomer": absent}
 
 
 def _measures(simulator: Simulator, env: int, total: np.void) -> dict[str, Any]:

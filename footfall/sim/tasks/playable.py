@@ -1,24 +1,36 @@
 """From an episode to its tasks: where rollouts may begin and end, and the robot that each of them gets."""
 
 import math
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from footfall.schemas import FRAME_RATE_HZ, Episode
 from footfall.sim.core.pool import pool_of
 from footfall.sim.core.world import TASK
+from footfall.sim.people.onward import walking_on
 from footfall.sim.settings import DRAWN, Settings
 from footfall.sim.tasks.far_goals import NOWHERE, places_of
 from footfall.sim.tasks.starts import Flaw, Routes, draw_all
 from footfall.state.compiled import compiled, rule
+
+if TYPE_CHECKING:
+    from footfall.sim.tasks.anywhere import Anywhere
 
 
 class Playable:
     """One episode, ready to be played."""
 
     def __init__(self, episode: Episode, settings: Settings) -> None:
-        self.pool, self._settings = pool_of(episode), settings
-        self._training = settings.starts == "training"
+        self._settings, self._training = settings, settings.starts == "training"
+        self._anywhere: Anywhere | None = None
+        if settings.starts == "anywhere":
+            from footfall.sim.tasks import anywhere  # scipy is slow to import
+
+            self.pool = pool_of(anywhere.in_full(episode))
+            self._anywhere = anywhere.Anywhere(episode, self.pool, settings)
+            return
+        self.pool = pool_of(walking_on(episode) if settings.walk_on else episode)
         first = np.arange(episode.frames - 1)
         if not self._training:
             first = first[first == round(settings.evaluation_start_s * FRAME_RATE_HZ)]
@@ -27,9 +39,17 @@ class Playable:
 
     def tasks(self, key: int, count: int, settings_record: np.ndarray) -> tuple[np.ndarray, Flaw]:
         """Up to `count` tasks; and if there is none, why."""
-        tasks, flaws = np.zeros(count, TASK), np.zeros(count, np.int64)
+        tasks, flaws = self._robots(key, count), np.zeros(count, np.int64)
+        if self._anywhere:
+            return self._anywhere.place(tasks, key), Flaw.NO_GOAL_FAR_ENOUGH
         if not len(self._routes.first_frame):
             return tasks[:0], Flaw.RECORDING_TOO_SHORT if self._too_short else Flaw.NO_GOAL_FAR_ENOUGH
+        compiled(draw_all)(tasks, flaws, self.pool, self._routes, settings_record, self._training)
+        return tasks[flaws == 0], Flaw(int(flaws.min()))
+
+    def _robots(self, key: int, count: int) -> np.ndarray:
+        """Tasks that have no places yet."""
+        tasks = np.zeros(count, TASK)
         random = np.random.default_rng(key)
         tasks["key"] = random.integers(2**32, size=count)
         easy = random.random(count) < self._settings.easy_share
@@ -45,8 +65,7 @@ class Playable:
                 tasks[name] = low + chance * (high - low)
             if not name.endswith("jitter_m"):
                 tasks[name][easy] = high if name.startswith("max_") else low
-        compiled(draw_all)(tasks, flaws, self.pool, self._routes, settings_record, self._training)
-        return tasks[flaws == 0], Flaw(int(flaws.min()))
+        return tasks
 
 
 def _routes(episode: Episode, first: np.ndarray, settings: Settings) -> Routes:

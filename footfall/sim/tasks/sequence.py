@@ -20,12 +20,12 @@ MOST_BYTES = 128 * 2**20  # a working set of large maps holds fewer episodes
 
 
 class TaskSequence:
-    """once: end after one task from each episode, in the order of storage.
+    """once: end after so many tasks from each episode, in the order of storage.
 
     left_out: why each clip that has had its turn gave no task, by its index in the source.
     """
 
-    def __init__(self, source: Source, settings: Settings, seed: int, once: bool = False) -> None:
+    def __init__(self, source: Source, settings: Settings, seed: int, once: int = 0) -> None:
         self._source, self._settings, self._seed, self._once = source, settings, seed, once
         self._record = settings.as_record()
         self._playables: dict[int, Playable] = {}
@@ -92,14 +92,14 @@ class TaskSequence:
         except GoneError:
             self.left_out[clip] = "removed"
             return np.empty(0, TASK)
-        key, replays = key_of(self._seed, entry.clip_id, epoch), 1 if self._once else self._settings.replays
+        key, replays = key_of(self._seed, entry.clip_id, epoch), self._once or self._settings.replays
         tasks, flaw = playable.tasks(key, replays, self._record)
         if len(tasks):
             self._playables[clip] = playable
             self.left_out.pop(clip, None)
         else:
             self.left_out[clip] = flaw.name.lower()
-        tasks["clip"] = clip
+        tasks["clip"], tasks["number"] = clip, np.arange(len(tasks))
         return tasks
 
 
