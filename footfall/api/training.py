@@ -36,6 +36,7 @@ class Run(Shown):
     path: str
     recipe: Recipe
     progress: Progress
+    start: str | None = None
 
     def __fspath__(self) -> str:
         return self.path
@@ -52,7 +53,8 @@ class Run(Shown):
         usual = Settings().flat()
         robot = described(usual | nearest_robot(self.recipe.simulator.limits, usual))
         best = f"step {self.progress.best_steps:,}{_shown(self.progress.best_validation)}"
-        return f"{printable(self.path)} holds the policy of {best}\nIts robot is {robot}"
+        began = f"\nIt began as {printable(self.start)}{_shown(self.progress.first_validation)}" if self.start else ""
+        return f"{printable(self.path)} holds the policy of {best}{began}\nIts robot is {robot}"
 
 
 @call(Recipe(), presets=PRESETS, extra="train", resumes=True, as_json=True)
@@ -93,9 +95,9 @@ def train(
     from footfall.policy.training import loop
     from footfall.policy.training.curriculum import Curriculum
     from footfall.policy.training.engine import PlainEngine
-    from footfall.policy.training.run import RunFolder
+    from footfall.policy.training.run import RunFolder, added_since
 
-    recipe = recipe_of(preset, **(_own_robot(from_, out) if from_ else {}) | settings)
+    recipe = recipe_of(preset, **added_since(out) | (_own_robot(from_, out) if from_ else {}) | settings)
     if (runners or 0) > recipe.envs:
         raise SetupError("--runners must be from 0 to --envs")
     if device == "cuda" and not torch.cuda.is_available():
@@ -113,7 +115,7 @@ def train(
             on_ray = rllib_engine(paths, recipe, device, runners, address, node_wait_s)
             with nullcontext(PlainEngine(curriculum, recipe, device)) if without_ray else on_ray as engine:
                 _follow(loop.train(engine, curriculum, run, progress, budget), progress)
-    return Run(run.folder.path, recipe, progress)
+    return Run(run.folder.path, recipe, progress, os.fspath(from_) if from_ else None)
 
 
 @contextmanager

@@ -27,6 +27,10 @@ class Recipe(Config):
     """Of the environments, which the policy sees left for right."""
     opening_share: Share = 0.0
     """Of the environments, which play only a first second from the walker's own place, among their companions."""
+    anywhere_share: Share = 0.0
+    """Of the environments in video, which start anywhere on its ground and go either way, as under `eval --tasks`."""
+    remixes: Annotated[int, Within(0, 1000)] = 0
+    """Of each clip of video: its ground, with a denser, slower or borrowed crowd."""
     imitation_share: Share = 0.0
     """Of the budget, spent first on copying the walker. With 1 there is no PPO."""
 
@@ -70,6 +74,8 @@ PRESETS: dict[Preset, dict[str, Any]] = {
         "mix": "balanced",
         "mirrored_share": 0.5,
         "opening_share": 0.12,
+        "anywhere_share": 0.75,
+        "remixes": 24,
         "envs": 2048,
         "horizon": 32,
         "epochs": 1,

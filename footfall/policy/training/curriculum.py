@@ -7,6 +7,7 @@ from functools import cache, partial
 
 from footfall.errors import SetupError
 from footfall.policy.recipe import Recipe
+from footfall.policy.training.remixing import with_remixes
 from footfall.schemas import Episode, People, Walker
 from footfall.sim.core.chance import key_of
 from footfall.sim.scenes.batch import SEEDS
@@ -17,6 +18,7 @@ from footfall.sim.source import Entry, Episodes, Source
 TRAINING_SEED, VALIDATION_SEED = 2 * SEEDS, 2 * SEEDS + 1
 GENERATED_SCENES = 20_000
 CROWD_SCALES = (0.9, 1.0, 1.15, 1.3)  # a recording, enlarged, is a looser and faster crowd
+MOST_TASKS = 50
 PLENTY = 400  # episodes, beyond which an origin's share of the batch stops growing
 
 
@@ -40,6 +42,8 @@ class Curriculum:
             raise SetupError("the splits train and val are empty, and test episodes are never trained on")
 
         origins, held_out = _by_origin(_share_of(train, recipe.source_share)), _by_origin(val)
+        if "video" in origins:
+            origins["video"] = with_remixes(origins["video"], recipe.remixes)
         if balanced:
             origins["generated"] = origins.pop("generated", []) or _generated(TRAINING_SEED, GENERATED_SCENES)
             held_out.setdefault("generated", _generated(VALIDATION_SEED, recipe.validation_episodes))
@@ -54,6 +58,13 @@ class Curriculum:
             instead = "generated scenes choose the checkpoint" if balanced else "the last checkpoint is kept"
             self.notices.append(f"no episode is left to validate on, so {instead}")
         self.validation = {origin: _some(entries, recipe.validation_episodes) for origin, entries in held_out.items()}
+        self._recipe = recipe
+
+    def validation_tasks(self, origin: str) -> int:
+        """For each episode. A few clips of video say little by the walker's own task alone."""
+        if origin != "video" or not self._recipe.anywhere_share:
+            return 1
+        return min(max(self._recipe.validation_episodes // len(self.validation[origin].clips), 2), MOST_TASKS)
 
 
 def _by_origin(entries: list[Entry]) -> dict[str, list[Entry]]:

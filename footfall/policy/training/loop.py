@@ -4,7 +4,7 @@ import math
 import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from footfall.errors import SetupError
 from footfall.policy.recipe import Recipe
@@ -46,6 +46,8 @@ def train(
     def close_round(curves: Curves) -> float:
         began = time.monotonic()
         progress.validation = validate(TrainedPolicy(engine.network, recipe), curriculum)
+        if not progress.rounds:
+            progress.first_validation = progress.validation
         latest, best = (pooled(each, curriculum) for each in (progress.validation, progress.best_validation))
         if latest >= best or not progress.best_steps:
             progress.best_steps, progress.best_validation = progress.steps, progress.validation
@@ -94,20 +96,25 @@ def validate(policy: TrainedPolicy, curriculum: Curriculum) -> dict[str, float]:
     settings = EVALUATION.changed(
         **policy.settings, **{name: getattr(trained, name) for name in (*kept, "overtime")}, **robot
     )
-    evaluation = Evaluation(policy, settings, envs=policy.batch)
     success = {}
     for origin, source in curriculum.validation.items():
+        evaluation = Evaluation(policy, settings, envs=policy.batch)
+        if (tasks := curriculum.validation_tasks(origin)) > 1:
+            evaluation = replace(evaluation, settings=settings.changed(starts="anywhere"), tasks=tasks)
         outcomes = evaluation.run(source)["outcome"].drop_null().to_pylist()
         success[origin] = outcomes.count("success") / len(outcomes)
     return success
 
 
 def pooled(validation: dict[str, float], curriculum: Curriculum) -> float:
-    """Every episode counts alike, so that luck in one lone video cannot outweigh hundreds of scenes.
+    """Every rollout counts alike, so that luck in one lone video cannot outweigh hundreds of scenes.
 
     With nothing to validate on, every round ties, and the latest wins.
     """
-    return sum(validation.get(origin, 0) * len(source.clips) for origin, source in curriculum.validation.items())
+    return sum(
+        validation.get(origin, 0) * len(source.clips) * curriculum.validation_tasks(origin)
+        for origin, source in curriculum.validation.items()
+    )
 
 
 def _set_learning_rate(engine: Engine, recipe: Recipe, share: float) -> float:

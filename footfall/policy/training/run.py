@@ -33,6 +33,7 @@ class Progress:
     validation: dict[str, float] = field(default_factory=dict)
     best_steps: int = 0
     best_validation: dict[str, float] = field(default_factory=dict)
+    first_validation: dict[str, float] = field(default_factory=dict)
 
 
 class Record(msgspec.Struct):
@@ -53,6 +54,14 @@ def recorded_recipe(location: Location) -> Recipe | None:
     with suppress(DatasetError, SetupError):
         return Recipe().changed(**read_json(Folder(location), RECORD, Record).recipe)
     return None
+
+
+def added_since(location: Location) -> dict[str, Any]:
+    """The settings that are newer than a run, with the values that leave it as it was."""
+    with suppress(DatasetError):
+        recorded = read_json(Folder(location), RECORD, Record).recipe
+        return {name: value for name, value in Recipe().flat().items() if name not in recorded}
+    return {}
 
 
 class RunFolder:
