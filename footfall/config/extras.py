@@ -13,7 +13,7 @@ _INGEST = (*_NETWORKS, "av", "ray", "boxmot", "yt_dlp", "psutil")
 # The modules that each extra of pyproject.toml adds, the smallest extra first.
 EXTRAS = {
     "video": ("av",),
-    "robot": ("av", "onnxruntime", "rosbags"),
+    "robot": ("av", "lap", "onnxruntime", "rosbags"),
     "export": ("minari", "h5py", "rerun"),
     "policy": _POLICY,
     "train": (*_POLICY, "av", "ray", "sklearn", "tensorboardX", "transformers"),

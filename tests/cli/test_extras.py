@@ -18,10 +18,12 @@ ROOT = Path(__file__).parents[2]
 PYPROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())
 
 
-def installed_with(*extras):
-    """The names of the distributions that pip would install."""
+def installed_with(*extras, group=None):
+    """The names of the distributions that pip would install; or with only a group, in place of the dependencies."""
     project, seen = PYPROJECT["project"], set()
     waiting = [("footfall", extra) for extra in ("", *extras)]
+    if group:
+        waiting = [(Requirement(line).name, "") for line in PYPROJECT["dependency-groups"][group]]
     while waiting:
         name, extra = each = waiting.pop()
         if each in seen:
@@ -38,11 +40,11 @@ def installed_with(*extras):
     return {name for name, _ in seen} - {"footfall"}
 
 
-def link_install(folder, *extras):
+def link_install(folder, *extras, group=None):
     """A site-packages of links to just those."""
     folder.mkdir()
     (folder / "footfall").symlink_to(ROOT / "footfall")
-    for each in map(distribution, installed_with(*extras)):
+    for each in map(distribution, installed_with(*extras, group=group)):
         for top in {file.parts[0] for file in each.files} - {"..", *os.listdir(folder)}:  # noqa: PTH208
             (folder / top).symlink_to(each.locate_file(top))
 
@@ -98,3 +100,32 @@ def test_datasets_and_the_simulator_need_no_extra(base):
 )
 def test_a_command_names_the_extra_that_it_lacks(base, command, extra):
     assert f"pip install '.[{extra}]'" in base("-m", "footfall.cli", *command.split(), status=2).stderr
+
+
+DRIVE = """
+import sys, numpy as np
+from footfall.robot.messages import Odometry, Scan
+from footfall.robot.navigator import Navigator
+from footfall.robot.onnx_policy import OnnxPolicy
+from footfall.robot.settings import NavigatorSettings
+
+with Navigator(OnnxPolicy(sys.argv[1]), NavigatorSettings(background=False)) as navigator:
+    navigator.go_to(5, 0)
+    for step in range(15):
+        navigator.receive(Odometry(step / 10, 0, 0, 0, 0, 0))
+        beams = np.arange(720)
+        navigator.receive(Scan(step / 10, beams * np.pi / 360, np.where(abs(beams - 100 - 4 * step) < 8, 3.0, 8.0)))
+        command = navigator.step(step / 10)
+print(len(command.seen.people), command.wanted is not None)
+"""
+
+
+def test_the_navigator_drives_and_tracks_in_an_install_of_under_400_mb(tmp_path):
+    link_install(packages := tmp_path / "packages", group="navigator")
+    command = [sys.executable, "-S", "-c", DRIVE, ROOT / "tests/released/policy.onnx"]
+
+    done = subprocess.run(command, cwd=tmp_path, env=os.environ | {"PYTHONPATH": str(packages)}, capture_output=True)
+
+    assert done.stdout.split() == [b"1", b"True"], done.stderr
+    files = [file for file in packages.rglob("*", recurse_symlinks=True) if "__pycache__" not in file.parts]
+    assert sum(file.stat().st_size for file in files) < 400e6

@@ -11,7 +11,7 @@ from scipy.spatial.distance import cdist
 from footfall.perception import Found
 from footfall.robot.messages import Scan, mounting
 from footfall.robot.sensing.clusters import NOISE, dbscan
-from footfall.robot.sensing.tracker import matches
+from footfall.robot.sensing.nearness import matches
 from footfall.state.fusion import MapFusion
 
 from .yard import ALL_ROUND, Yard, always, navigator_of

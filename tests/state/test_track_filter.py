@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from filterpy.common import Q_continuous_white_noise
+from filterpy.kalman import KalmanFilter
 
 from footfall.state.track_filter import WANDER, TrackFilter, motion, smooth_track
 
@@ -30,3 +31,15 @@ def test_somebody_else_is_a_surprise():
     track.predict(0.1)
 
     assert track.surprise(np.array([0.2, 0]), NOISE) < 1 < 4 < track.surprise(np.array([3.0, 0]), NOISE)
+
+
+def test_the_smoother_is_filterpys():
+    random, kalman = np.random.default_rng(0), KalmanFilter(4, 2)
+    seen, first = random.normal(size=(9, 2)), TrackFilter(np.zeros(2), NOISE)
+    seen[0], (kalman.F, kalman.Q) = 0, motion(0.2)
+    kalman.H, kalman.R, kalman.x, kalman.P = np.eye(2, 4), NOISE, first.state, first.covariance
+    states, covariances, *_ = kalman.batch_filter(seen[1:])
+    expected = kalman.rts_smoother(np.vstack([first.state, states]), np.vstack([[first.covariance], covariances]))
+
+    for ours, theirs in zip(smooth_track(0.2 * np.arange(9), seen, np.tile(NOISE, (9, 1, 1))), expected, strict=False):
+        np.testing.assert_allclose(ours, theirs, atol=1e-9)

@@ -3,9 +3,8 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.spatial import cKDTree
-from scipy.spatial.distance import cdist
 
+from footfall.robot.sensing.nearness import distances, pairs_within
 from footfall.robot.sensing.sweep import BAND_M, Sweep
 from footfall.robot.sensing.window import DOUBTFUL
 from footfall.schemas.ground_map import Grid
@@ -37,7 +36,7 @@ def find_clusters(sweep: Sweep, expected: np.ndarray, known: Grid) -> Clusters:
     wide = np.flatnonzero(_widths(points, labels)[labels] > WIDEST_M)
     labels[wide] = NOISE
     if len(expected):
-        away_m = cdist(points[wide], expected)
+        away_m = distances(points[wide], expected)
         near = away_m.min(1) < CLAIM_M
         wide, person = wide[near], away_m[near].argmin(1)
         labels[wide] = np.where(solid[wide], NOISE, len(points) + person)
@@ -60,7 +59,7 @@ def find_clusters(sweep: Sweep, expected: np.ndarray, known: Grid) -> Clusters:
 
 def dbscan(points: np.ndarray, eps: float, least: int) -> np.ndarray:
     """A label for each of (N, 2) points: the index of one point of its cluster, or NOISE."""
-    pairs = cKDTree(points, balanced_tree=False).query_pairs(eps, output_type="ndarray")
+    pairs = pairs_within(points, eps)
     core = np.bincount(pairs.ravel(), minlength=len(points)) + 1 >= least
     labels = np.where(core, np.arange(len(points)), NOISE)
     compiled(_join)(pairs, core, labels)
@@ -97,7 +96,7 @@ def _with_legs_paired(points: np.ndarray, labels: np.ndarray, solid: np.ndarray)
     thin = (_widths(points, labels)[: len(means)] < LEG_M) & (_means(solid[:, None], labels)[:, 0] < 0.5)
     if len(legs := np.flatnonzero(thin)) < 2:
         return labels
-    apart_m = cdist(means[legs], means[legs]) + np.diag(np.full(len(legs), np.inf))
+    apart_m = distances(means[legs], means[legs]) + np.diag(np.full(len(legs), np.inf))
     nearest, renamed = apart_m.argmin(1), np.arange(len(means))
     paired = (nearest[nearest] == np.arange(len(legs))) & (apart_m.min(1) < STRIDE_M)
     renamed[legs[paired]] = np.minimum(legs, legs[nearest])[paired]

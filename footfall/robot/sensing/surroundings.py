@@ -4,11 +4,11 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 
 import numpy as np
-from scipy.spatial.distance import cdist
 
 from footfall.robot.command import Reason, Stop
 from footfall.robot.messages import Message, OwnMap, OwnTracks, RgbdFrame, Scan
 from footfall.robot.sensing.camera import Camera, View
+from footfall.robot.sensing.nearness import distances
 from footfall.robot.sensing.sweep import Sweep
 from footfall.robot.sensing.tracker import Tracker
 from footfall.robot.sensing.trail import Place
@@ -105,7 +105,7 @@ class Surroundings:
         self.snapshot = replace(self.snapshot, chart=self._window.chart())
 
     def _near_people(self, points: np.ndarray, time_s: float) -> np.ndarray:
-        return (cdist(points, self.snapshot.people_at(time_s)[:, :2]) < PERSON_CLEARING_M).any(1)
+        return (distances(points, self.snapshot.people_at(time_s)[:, :2]) < PERSON_CLEARING_M).any(1)
 
     def _publish(self, snapshot: Snapshot, sensor: str, time_s: float) -> None:
         self.snapshot = replace(snapshot, chart=self._window.chart(), stamps=snapshot.stamps | {sensor: time_s})

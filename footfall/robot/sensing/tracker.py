@@ -5,12 +5,10 @@ from collections import deque
 from itertools import count
 
 import numpy as np
-from numpy.typing import ArrayLike
-from scipy.optimize import linear_sum_assignment
-from scipy.spatial.distance import cdist
 
 from footfall.robot.sensing.clusters import find_clusters
 from footfall.robot.sensing.motion import MOVED_M, Sighting, has_moved
+from footfall.robot.sensing.nearness import matches
 from footfall.robot.sensing.sweep import Sweep
 from footfall.schemas.ground_map import Grid
 from footfall.state.track_filter import TrackFilter
@@ -109,10 +107,3 @@ class Tracker:
             if track.filter:
                 track.filter.predict(time_s - self._time_s)
         self._time_s = time_s
-
-
-def matches(these: list[np.ndarray], those: np.ndarray, reach_m: ArrayLike) -> list[tuple[int, int]]:
-    """The Hungarian pairing of two sets of points by distance. Each of the first looks only as far as its reach."""
-    to_spare_m = np.reshape(reach_m, (-1, 1)) - cdist(np.reshape(these, (-1, 2)), those)
-    rows, columns = linear_sum_assignment(to_spare_m.clip(0), maximize=True)
-    return [(row, column) for row, column in zip(rows, columns, strict=True) if to_spare_m[row, column] > 0]
