@@ -210,6 +210,7 @@ def transfer(
     *,
     seed: Whole = 0,
     scenarios: Count = 160,
+    hard: bool = False,
     careless_people: bool = False,
     ir_sim_lidar: bool = False,
     **settings: Any,
@@ -218,6 +219,7 @@ def transfer(
 
     seed: Each seed has other scenarios.
     scenarios: Play only so many. Streets, encounters and crowds take turns.
+    hard: People walk in pairs and make way late or never, half of the streets have a dead end, and scans come late.
     careless_people: A harder test, in which people dodge late and may walk into a robot that stands still.
     ir_sim_lidar: Let ir-sim cast the LiDAR's beams itself. It gives the same ranges, and takes three times as long.
     """
@@ -230,7 +232,7 @@ def transfer(
     from footfall.bench.transfer.world import Options
     from footfall.policy.loading import policy_for_robot, policy_name
 
-    options, robot = Options(careless_people, ir_sim_lidar), policy_for_robot(policy, robot)[1]
+    options, robot = Options(careless_people, hard, ir_sim_lidar), policy_for_robot(policy, robot)[1]
     rows = list(with_progress(run_trials(policy, robot, seed, scenarios, options), scenarios, "Driving"))
     run = {
         "policy": policy_name(policy),

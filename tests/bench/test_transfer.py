@@ -3,6 +3,7 @@ import math
 from collections import Counter
 from contextlib import closing
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -105,3 +106,26 @@ def test_the_long_drive_moves_the_robot_with_perception_in_its_thread(capsys):
 def test_bad_usage_names_its_cause(arguments, cause, capsys):
     assert main(["bench", *arguments.split()]) == 2
     assert cause in capsys.readouterr().err
+
+
+def test_the_hard_tier_blocks_the_direct_way_and_leaves_another():
+    scenarios = [draw_scenario(3, index, hard=True) for index in range(16)]
+    for each in scenarios:
+        ends = [each.start[:2], each.goal]
+        assert any(shapely.contains_xy(way, ends).all() for way in shapely.get_parts(each.street.free(0.6)))
+    yards = [each for each in scenarios if each.index // 4 % 2]
+    assert (
+        sum(each.street.blocks[-1].intersects(shapely.LineString([each.start[:2], each.goal])) for each in yards) >= 6
+    )
+    assert {person.heed for each in scenarios for person in each.people} == {"late", "never"}
+    assert any(
+        math.dist(a.start, b.start) == pytest.approx(0.7) for each in scenarios for a, b in pairwise(each.people)
+    )
+
+
+def test_somebody_heedless_walks_into_the_robot_and_scans_come_late():
+    scenario = replace(staged(Person((4, 0.05), [[-7, 0], [7, 0]], 1.2, "never")), scan_delay_s=0.2)
+    with closing(World(scenario, ROBOT)) as world:
+        while world.messages() and not (outcome := world.step(0, 0)):
+            assert world.time_s < 4
+        assert outcome == "person_collision" and world.time_s - world.messages()[-1].time_s == pytest.approx(0.2)

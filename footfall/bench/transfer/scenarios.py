@@ -1,13 +1,13 @@
 """The 160 scenarios of a seed: the paper's mix of encounters, crowd sizes and goal distances, in four streets."""
 
 import math
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from typing import Literal, NamedTuple
 
 import numpy as np
 import shapely
 
-from footfall.bench.transfer.streets import EAST, STREETS, WEST, Street
+from footfall.bench.transfer.streets import EAST, STREETS, WEST, Street, with_dead_end
 
 FLOWS = ("head-on", "same-direction", "crossing")
 ENCOUNTERS = ("mixed", "head-on", "mixed", "crossing", "mixed", "head-on", "mixed", "same-direction")
@@ -18,11 +18,13 @@ GOAL_M = (18.0, 22.0)
 PACES_MPS = (0.9, 1.2, 1.5)
 ROBOT_ROOM_M, PERSON_ROOM_M = 0.8, 0.4  # from walls and furniture: of the start and the goal, and of a person's way
 FROM_ROBOT_M, FROM_OTHERS_M = 2.5, 0.8  # at the start
+HEEDLESS_SHARE, GROUP_CHANCE, ABREAST_M, SCAN_DELAY_S = 0.5, 0.6, 0.7, 0.2  # in the hard tier
 
 MOST_TRIES = 1000
 DRAWS, BENDS = 256, 8  # ways that are tried at once, and the points of one along the street
 
 type Point = tuple[float, float]
+type Heed = Literal["early", "late", "never"]
 
 
 class Person(NamedTuple):
@@ -31,6 +33,7 @@ class Person(NamedTuple):
     start: Point
     waypoints: list[list[float]]
     pace_mps: float
+    heed: Heed = "early"  # when they make way
 
 
 @dataclass(frozen=True)
@@ -44,9 +47,10 @@ class Scenario:
     goal: Point
     people: list[Person]
     noise_seed: int
+    scan_delay_s: float = 0.0
 
 
-def draw_scenario(seed: int, index: int) -> Scenario:
+def draw_scenario(seed: int, index: int, hard: bool = False) -> Scenario:
     """Streets, encounters and crowds take turns, so the first few scenarios are a fair sample of all."""
     random = np.random.default_rng([seed, index])
     turn, place = divmod(index, len(STREETS))
@@ -56,11 +60,27 @@ def draw_scenario(seed: int, index: int) -> Scenario:
     start, goal = _ends(random, street.free(ROBOT_ROOM_M))
     yaw = math.atan2(goal[1] - start[1], goal[0] - start[0]) + random.uniform(-0.3, 0.3)
 
+    if hard and turn % 2:
+        street = with_dead_end(street, random, (start[1] + goal[1]) / 2)
     walkable, people = street.free(PERSON_ROOM_M), list[Person]()
     for _ in range(random.integers(*CROWDS[crowd], endpoint=True)):
         flow = FLOWS[random.integers(len(FLOWS))] if encounter == "mixed" else encounter
         people.append(_person(random, flow, walkable, start, people))
-    return Scenario(index, name, encounter, crowd, street, (*start, yaw), goal, people, int(random.integers(2**32)))
+    scenario = Scenario(index, name, encounter, crowd, street, (*start, yaw), goal, people, int(random.integers(2**32)))
+    return _hardened(scenario, random, walkable) if hard else scenario
+
+
+def _hardened(scenario: Scenario, random: np.random.Generator, walkable: shapely.Geometry) -> Scenario:
+    """Some people get a companion at their side, if there is room. Each group makes way late, or never."""
+    people = []
+    for person in scenario.people:
+        people.append(person := person._replace(heed="never" if random.random() < HEEDLESS_SHARE else "late"))
+        ahead = np.subtract(person.waypoints[0], person.start)
+        aside = ABREAST_M * random.choice([-1, 1]) * ahead[::-1] * [-1, 1] / np.hypot(*ahead)
+        start, *way = (np.array([person.start, *person.waypoints]) + aside).tolist()
+        if random.random() < GROUP_CHANCE and walkable.contains(shapely.LineString([start, *way])):
+            people.append(person._replace(start=tuple(start), waypoints=way))
+    return replace(scenario, people=people, scan_delay_s=SCAN_DELAY_S)
 
 
 def _ends(random: np.random.Generator, roomy: shapely.Geometry) -> tuple[Point, Point]:

@@ -9,6 +9,7 @@ from shapely import Polygon, box
 
 WEST, EAST = -8.0, 30.0
 SIDE_STREET_M = 5.0  # how far one leads off
+YARD_DEPTHS_M, PASSAGE_M = (2.5, 5.0), 2.2
 
 type Post = tuple[float, float, float]
 """x, y and radius."""
@@ -68,6 +69,19 @@ def junction(random: np.random.Generator) -> Street:
 STREETS: dict[str, Callable[[np.random.Generator], Street]] = {
     draw.__name__: draw for draw in (pavement, alley, market, junction)
 }
+
+
+def with_dead_end(street: Street, random: np.random.Generator, across_m: float) -> Street:
+    """A yard across the direct way, at `across_m`, which is open to the west. It leaves a passage along one wall."""
+    half_m, side = street.ground.intersection(box(WEST, -99, WEST + 1, 99)).bounds[3], -1 if across_m < 0 else 1
+    depth_m, end = random.uniform(*YARD_DEPTHS_M), random.uniform(11, 14)
+    inner = -side * min(half_m - PASSAGE_M, 1.5)
+    low, high = sorted((inner, side * half_m))
+    walls = [box(end, low, end + 0.2, high), box(end - depth_m, inner - 0.1, end, inner + 0.1)]
+    cleared = box(end - depth_m - PASSAGE_M, -half_m, end + PASSAGE_M, half_m)
+    blocks = [each for each in street.blocks if not each.intersects(cleared)]
+    posts = [each for each in street.posts if not cleared.contains(shapely.Point(each[:2]))]
+    return Street(street.ground, [*blocks, shapely.union_all(walls)], posts)
 
 
 def _ground(width_m: float, crossings: np.ndarray, crossing_width_m: float) -> Polygon:

@@ -80,4 +80,4 @@ def _play_batch(
 ) -> list[Row]:
     policy, settings = policy_for_robot(name, settings)
     with threadpool_limits(1):  # each core has a process of its own
-        return [play(policy, settings, draw_scenario(seed, index), options) for index in indices]
+        return [play(policy, settings, draw_scenario(seed, index, options.hard), options) for index in indices]

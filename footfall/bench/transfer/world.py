@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from footfall.bench.transfer import lidar
-from footfall.bench.transfer.scenarios import PACES_MPS, Person, Scenario
+from footfall.bench.transfer.scenarios import PACES_MPS, Heed, Person, Scenario
 from footfall.robot.messages import Message, Odometry, OwnTracks, Scan
 from footfall.robot.settings import NavigatorSettings
 from footfall.sim.settings import STEP_S
@@ -24,10 +24,12 @@ SOCIAL_FORCE = {"name": "sfm", "force_factor_social": 4.5, "safety_radius": 0.35
 """With ir-sim's own values people are points, who keep metres from a wall."""
 CAREFUL = {"lambda_importance": 1.0, "n_angular": 1.0, "n_velocity": 2.0}
 """With ir-sim's own values people heed little but what is straight ahead, and brush against a robot that stands."""
+FORCES: dict[Heed, dict[str, float]] = {"early": CAREFUL, "late": {}, "never": {"force_factor_social": 0.0}}
 
 
 class Options(NamedTuple):
     careless_people: bool = False
+    hard: bool = False
     ir_sim_lidar: bool = False  # the ranges are the same, and far slower to come
 
 
@@ -50,6 +52,7 @@ class World:
         self._goal, self._given_tracks, self._options = scenario.goal, "tracks" in robot.sensors, options
         self._noise = np.random.default_rng(scenario.noise_seed)
         self._on_the_way = deque([(0.0, 0.0)] * round(robot.delay_s / STEP_S))
+        self._scans = deque[Scan](maxlen=1 + round(scenario.scan_delay_s / STEP_S))
         self.steps = 0
 
     @property
@@ -82,7 +85,9 @@ class World:
 
     def messages(self) -> list[Message]:
         tracks = [OwnTracks(self.time_s, self.people)] if self._given_tracks else []
-        return [Odometry(self.time_s, *self.pose, *self.velocity), *tracks, self.scan()]
+        self._scans.append(self.scan())
+        due = [self._scans[0]] * (len(self._scans) == self._scans.maxlen)
+        return [Odometry(self.time_s, *self.pose, *self.velocity), *tracks, *due]
 
     def step(self, v: float, omega: float) -> str | None:
         """The outcome, if this step ends the scenario. Any contact counts, whoever caused it."""
@@ -113,16 +118,19 @@ def _description(scenario: Scenario, robot: NavigatorSettings, options: Options)
         "acce": [robot.max_acceleration_mps2, robot.max_turn_acceleration_radps2],
         "sensors": [beams] * options.ir_sim_lidar,
     }
-    forces = SOCIAL_FORCE if options.careless_people else SOCIAL_FORCE | CAREFUL
+    people = [
+        each._replace(heed="late") if options.careless_people and each.heed == "early" else each
+        for each in scenario.people
+    ]
     return {
         "world": {"step_time": STEP_S, "collision_mode": "unobstructed"},
         "robot": [own],
-        "obstacle": [*(_walker(each, forces) for each in scenario.people), *(each | {"group": 1} for each in fixed)],
+        "obstacle": [*map(_walker, people), *(each | {"group": 1} for each in fixed)],
     }
 
 
-def _walker(person: Person, forces: dict[str, Any]) -> dict[str, Any]:
-    """Those of one pace are one group, whose forces ir-sim works out together."""
+def _walker(person: Person) -> dict[str, Any]:
+    """Those of one pace and heed are one group, whose forces ir-sim works out together."""
     way = np.subtract(person.waypoints[0], person.start)
     return {
         "kinematics": {"name": "omni"},
@@ -131,6 +139,6 @@ def _walker(person: Person, forces: dict[str, Any]) -> dict[str, Any]:
         "velocity": (person.pace_mps * way / np.hypot(*way)).tolist(),
         "goal": [[[x, y, 0] for x, y in person.waypoints]],
         **{"goal_threshold": 1.0, "behavior": {"loop": True}, "vel_min": [-2, -2], "vel_max": [2, 2]},
-        "group": 2 + PACES_MPS.index(person.pace_mps),
-        "group_behavior": forces | {"vmax": person.pace_mps},
+        "group": 2 + PACES_MPS.index(person.pace_mps) + len(PACES_MPS) * list(FORCES).index(person.heed),
+        "group_behavior": SOCIAL_FORCE | FORCES[person.heed] | {"vmax": person.pace_mps},
     }
