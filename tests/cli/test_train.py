@@ -17,7 +17,7 @@ from footfall.policy.training.engine import PlainEngine
 from footfall.policy.training.run import RunFolder
 from footfall.sim.core.judge import REWARD_TERMS
 
-from ..sim.made_up import random_episode, write
+from ..sim.made_up import episode, random_episode, write
 
 SMALL = ["--mix=as-given", "--envs=32", "--horizon=16", "--minibatch=128", "--round-updates=3", "--steps=4000"]
 PLAIN = [*SMALL, "--without-ray"]
@@ -219,3 +219,13 @@ policy = TrainedPolicy.load()
 print(validate(policy, Curriculum([], policy.recipe.changed(validation_episodes=40)))["generated"])
 """
     assert float(subprocess.run([sys.executable, "-c", script], capture_output=True, check=True).stdout) >= 0.85
+
+
+def test_the_manuals_stock_ppo_runs_under_tune_and_its_policy_drives(tmp_path):
+    dataset = write(tmp_path / "walks", [episode(people=[(9, 0.2, -0.5, 0)])], "train")
+    script = Path(__file__).parents[2] / "docs/stock_ppo.py"
+
+    done = subprocess.run([sys.executable, script, dataset, tmp_path / "tune", "1"], capture_output=True, text=True)
+
+    assert re.search(r"In training: (100|[5-9]\d)%", done.stdout), done.stdout + done.stderr
+    assert re.search(r"success +1\.000", done.stdout)

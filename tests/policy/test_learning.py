@@ -4,6 +4,8 @@ import torch
 from scipy import stats
 
 from footfall.errors import SetupError
+from footfall.policy.module import PolicyModule
+from footfall.policy.networks.base import each_part
 from footfall.policy.recipe import Recipe, recipe_of
 from footfall.policy.trained import TrainedPolicy
 from footfall.policy.training.curriculum import Curriculum
@@ -13,6 +15,7 @@ from footfall.policy.training.loop import pooled, validate
 from footfall.policy.training.muon import Muon
 from footfall.policy.training.sampling import Round, advantages, arcs_between
 from footfall.sim.core.world import Outcome
+from footfall.sim.env import ReplayVectorEnv
 from footfall.sim.source import Source
 from footfall.state.arcs import along_arc
 
@@ -143,3 +146,21 @@ def test_luck_in_a_lone_video_does_not_choose_the_checkpoint(tmp_path):
     curriculum = Curriculum([write(tmp_path, [episode("other")], "val", "video")], recipe_of("compact"))
     lucky, skilled = {"video": 1.0, "generated": 0.7}, {"video": 0.0, "generated": 0.9}
     assert pooled(skilled, curriculum) > pooled(lucky, curriculum)
+
+
+@pytest.mark.parametrize("preset", ["compact", "paper"])
+def test_rllibs_likeliest_action_is_the_policys_own_for_a_robot_of_any_speed(preset):
+    recipe = recipe_of(preset, easy_share=0)
+    envs = ReplayVectorEnv(6, dataset=episode(people=[(4, 1, 0, 0)]), **recipe.simulator.flat())
+    observation, spaces = envs.reset(seed=0)[0], {"observation_space": envs.single_observation_space}
+    module = PolicyModule(**spaces, action_space=envs.single_action_space, model_config={"recipe": recipe})
+    torch.nn.init.normal_(module.network.actor.bias)
+
+    inputs = module.forward_inference({"obs": each_part(torch.from_numpy, observation)})["action_dist_inputs"]
+
+    choice = module.get_inference_action_dist_cls().from_logits(inputs)
+    own = module.policy()(each_part(lambda part: part[:, 0] if part.ndim == 4 else part, observation))
+    np.testing.assert_allclose(
+        choice.to_deterministic().sample() * torch.tensor(envs.single_action_space.high), own, atol=0.02
+    )
+    assert choice.logp(choice.sample()).isfinite().all()

@@ -8,7 +8,7 @@ import torch
 from footfall.policy.networks import Network, network_for
 from footfall.policy.recipe import Recipe
 from footfall.policy.training.curriculum import Curriculum
-from footfall.policy.training.learning import Optimisers, loss_of, optimisers_for
+from footfall.policy.training.learning import Optimisers, clip_gradients, loss_of, optimisers_for
 from footfall.policy.training.sampling import Round, Sampler
 from footfall.sim.simulator import Device
 
@@ -37,7 +37,7 @@ class PlainEngine:
             loss, figures = loss_of(concentrations, value, rows, recipe)
             self.network.zero_grad()
             loss.backward()
-            torch.nn.utils.clip_grad_norm_(self.network.parameters(), recipe.max_gradient_norm)
+            clip_gradients((each.grad for each in self.network.parameters() if each.grad is not None), recipe)
             for optimiser in self.optimisers.values():
                 optimiser.step()
         return sums, {name: float(figure) for name, figure in figures.items()}

@@ -1,5 +1,7 @@
 """The losses and the optimisers, in plain torch. RLlib's learner and the plain loop both use these."""
 
+from collections.abc import Iterable
+
 import torch
 from torch import Tensor
 
@@ -34,6 +36,14 @@ def loss_of(concentrations: Tensor, value: Tensor, batch: Batch, recipe: Recipe)
     means = {name: weights @ term for name, term in terms.items()}
     loss = means["policy"] + recipe.value_weight * means["value"] - recipe.entropy_weight * means["entropy"]
     return loss, {name: mean.detach() for name, mean in means.items()}
+
+
+def clip_gradients(gradients: Iterable[Tensor], recipe: Recipe) -> None:
+    """All together, in place."""
+    gradients = list(gradients)
+    share = (recipe.max_gradient_norm / (torch.nn.utils.get_total_norm(gradients) + 1e-6)).clamp(max=1)
+    for gradient in gradients:
+        gradient.mul_(share)
 
 
 def optimisers_for(network: Network, recipe: Recipe) -> Optimisers:

@@ -1,4 +1,4 @@
-"""PPO as an RLlib algorithm. The simulator is already batched, so its runners hand over tensors, not episodes."""
+"""RLlib's PPO, tuned. The simulator is already batched, so its runners hand over tensors, not episodes."""
 
 import logging
 import time
@@ -11,19 +11,19 @@ from typing import Any, cast
 import numpy as np
 import ray
 import torch
-from ray.rllib.algorithms.algorithm import Algorithm
 from ray.rllib.algorithms.algorithm_config import AlgorithmConfig
+from ray.rllib.algorithms.ppo import PPO, PPOConfig
+from ray.rllib.algorithms.ppo.torch.ppo_torch_learner import PPOTorchLearner
 from ray.rllib.core import DEFAULT_MODULE_ID
-from ray.rllib.core.learner.torch.torch_learner import TorchLearner
 from ray.rllib.core.rl_module.rl_module import RLModuleSpec
-from ray.rllib.core.rl_module.torch import TorchRLModule
 from ray.rllib.env.env_runner import EnvRunner
 from ray.rllib.policy.sample_batch import MultiAgentBatch, SampleBatch
 
+from footfall.policy.module import PolicyModule
 from footfall.policy.networks import Network, network_for
 from footfall.policy.recipe import Recipe
 from footfall.policy.training.curriculum import Curriculum
-from footfall.policy.training.learning import loss_of, optimisers_for
+from footfall.policy.training.learning import clip_gradients, loss_of, optimisers_for
 from footfall.policy.training.sampling import Batch, Round, Sampler
 from footfall.sim.env import action_space, observation_space
 from footfall.sim.simulator import Device
@@ -54,16 +54,9 @@ def default_runners(recipe: Recipe, device: Device) -> int:
     return min(max(2 * cores // 3, 2), MOST_DEFAULT_RUNNERS, recipe.envs // LEAST_RUNNER_ENVS)
 
 
-class PolicyModule(TorchRLModule):
-    def setup(self) -> None:
-        config: Any = self.model_config
-        self.network = network_for(config["recipe"])
+class PolicyLearner(PPOTorchLearner):
+    """It shares its loss, its optimisers and its clipping with the plain loop."""
 
-    def _forward(self, batch: Any, **kwargs: Any) -> dict[str, Any]:
-        return dict(zip(("concentrations", "value"), self.network(batch), strict=True))
-
-
-class PolicyLearner(TorchLearner):
     def configure_optimizers_for_module(self, module_id: str, config: Any = None) -> None:
         self.network: Network = cast(PolicyModule, self.module[module_id]).network
         self.optimisers = optimisers_for(self.network, config.env_config["job"].recipe)
@@ -74,6 +67,11 @@ class PolicyLearner(TorchLearner):
     def compute_loss_for_module(self, *, module_id: str, config: Any, batch: Any, fwd_out: Any) -> Any:
         loss, self.figures = loss_of(**fwd_out, batch=batch, recipe=config.env_config["job"].recipe)
         return loss
+
+    def postprocess_gradients(self, gradients_dict: Any) -> Any:
+        """RLlib would clip them for each optimiser apart."""
+        clip_gradients(gradients_dict.values(), self.config.env_config["job"].recipe)
+        return gradients_dict
 
 
 class BatchedRunner(EnvRunner):
@@ -116,7 +114,7 @@ class BatchedRunner(EnvRunner):
         """There is none to hand on."""
 
 
-class BatchedPPOConfig(AlgorithmConfig):
+class BatchedPPOConfig(PPOConfig):
     def get_default_rl_module_spec(self) -> RLModuleSpec:
         return RLModuleSpec(PolicyModule, model_config={"recipe": self.env_config["job"].recipe})
 
@@ -124,7 +122,7 @@ class BatchedPPOConfig(AlgorithmConfig):
         return PolicyLearner
 
 
-class BatchedPPO(Algorithm):
+class BatchedPPO(PPO):
     """Remote runners sample each batch during the update before its own. PPO's ratio allows for that."""
 
     config: Any
@@ -202,7 +200,7 @@ class RllibEngine:
             .env_runners(merge_env_runner_states=False, broadcast_env_runner_states=False)
             .fault_tolerance(restart_failed_env_runners=job.restart)
             .learners(num_gpus_per_learner=gpus)
-            .training(grad_clip=recipe.max_gradient_norm)
+            .training(use_kl_loss=False)
             .framework(torch_skip_nan_gradients=True)  # despite its name, this only spares the search for them
             .debugging(seed=recipe.seed, log_level="ERROR", log_sys_usage=False)
         )
