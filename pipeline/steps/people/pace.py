@@ -26,7 +26,7 @@ FARTHEST_M, LEAST_WATCHED_S = 15.0, 1.5
 LEAST_WALKED = 0.15  # of the range: somebody who stands seems to move less than this
 LEAST_WALKERS = 3
 LEAST_STEPS = 4
-STEP_M = (0.3, 1.3)  # whatever the speed of the video. Frames that repeat have a rate too
+STEP_M = (0.4, 1.3)  # whatever the speed of the video. Frames that repeat have a rate too
 CLEAR_LEGS, CLEAR_BOB = 2.7, 5.0  # how far a rate must stand out from the others
 LEAST_BOB_M = 0.004  # wheels shake a camera less
 
