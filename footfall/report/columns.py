@@ -9,6 +9,7 @@ from footfall.report.packing import pack_bytes
 from footfall.report.site import Site
 
 TILE_ROWS = 8192
+FEW_ROWS = 1024  # go in the index itself, which is quicker than a script for each column
 
 
 def write_column(site: Site, name: str, column: pa.Array | pa.ChunkedArray) -> dict[str, Any]:
@@ -16,8 +17,9 @@ def write_column(site: Site, name: str, column: pa.Array | pa.ChunkedArray) -> d
     whole = column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column
     is_text = whole.type == pa.string()
     tiles = (whole.slice(first, TILE_ROWS) for first in range(0, len(whole), TILE_ROWS))
-    scripts = [site.script(_texts(tile) if is_text else _numbers(tile)) for tile in tiles]
-    return {"name": name, "isText": is_text, "isEmpty": whole.null_count == len(whole), "tiles": scripts}
+    packed = map(_texts if is_text else _numbers, tiles)
+    held = list(packed) if len(whole) <= FEW_ROWS else list(map(site.script, packed))
+    return {"name": name, "isText": is_text, "isEmpty": whole.null_count == len(whole), "tiles": held}
 
 
 def _numbers(tile: pa.Array) -> dict[str, Any]:

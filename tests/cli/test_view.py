@@ -62,11 +62,10 @@ def test_a_rerun_keeps_episodes_and_the_users_files_and_drops_dead_parts(dataset
 
     assert main(["judge", dataset, "--exclude", "b"]) == 0
     assert written(view(dataset, site)) == before
-    assert any("excluded" in path.read_text() for path in site.glob("data/*.js"))
+    assert "excluded" in (site / "data/index.js").read_text()
 
     view(write(tmp_path / "other", [episode("z")]), site)
     assert not written(site).keys() & before.keys()
-    assert not any("excluded" in path.read_text() for path in site.glob("data/*.js"))
     assert (site / "data/notes.txt").read_text() == "mine"
 
 

@@ -14,29 +14,41 @@ OWN = ("file:", "data:", "blob:", "http://127.0.0.1:")
 
 @pytest.fixture(scope="package")
 def browser():
+    """One window for all tests, since opening a new one takes as long as a short test."""
     if not (chromium := shutil.which("chromium")):
         pytest.skip("the site is tested in chromium, which is not on the PATH")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=[*QUIET, "--disable-gpu"])
+        launched = playwright.chromium.launch(executable_path=chromium, args=[*QUIET, "--disable-gpu"])
+        context, faults = launched.new_context(reduced_motion="reduce"), []
+        context.set_default_timeout(15_000)
+        context.on("weberror", lambda fault: faults.append(fault.error))
+        context.on("request", lambda request: request.url.startswith(OWN) or faults.append(request.url))
+        context.new_page()
+        yield context, faults
 
 
 @pytest.fixture
-def visit(browser):
+def visit(browser, tmp_path_factory):
     """Opens a site's folder or URL, paused. Any error of a script, or request to a network, fails the test."""
-    context, faults = browser.new_context(viewport={"width": 1280, "height": 800}, reduced_motion="reduce"), []
-    context.set_default_timeout(15_000)
-    context.on("weberror", lambda fault: faults.append(fault.error))
-    context.on("request", lambda request: request.url.startswith(OWN) or faults.append(request.url))
+    context, faults = browser
+    (blank := tmp_path_factory.getbasetemp() / "blank.html").touch()
+    faults.clear()
 
     def go(site, address="", new_tab=False):
-        page = context.new_page() if new_tab or not context.pages else context.pages[0]
-        page.goto("about:blank")
+        page = context.new_page() if new_tab else context.pages[0]
+        if page.url != blank.as_uri() and not new_tab:
+            page.goto(blank.as_uri())
+        page.set_viewport_size({"width": 1280, "height": 800})
         page.goto((site if isinstance(site, str) else (site / "index.html").as_uri()) + address)
-        page.wait_for_selector("main .page")
+        page.wait_for_function("() => document.querySelector('main .page')")
         return page
 
     yield go
-    context.close()
+    first, *others = context.pages
+    for page in others:
+        page.close()
+    first.goto(blank.as_uri())
+    first.evaluate("localStorage.clear(), sessionStorage.clear()")
     assert faults == []
 
 

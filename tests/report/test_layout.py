@@ -68,3 +68,4 @@ def test_a_slider_stays_under_the_pointer(visit, measured, width):
         page.mouse.move(box["x"] + share * box["width"], y)
         expect(page.locator("footer code")).to_contain_text(f"--max-scale-spread={slider.input_value()}")
         assert slider.bounding_box() == box
+    page.mouse.up()

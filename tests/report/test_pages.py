@@ -80,6 +80,9 @@ def test_ten_thousand_clips_are_sorted_and_filtered_and_few_are_loaded_or_drawn(
     page.keyboard.press("Escape")
     expect(page.locator(".total")).to_have_text("50 of 10,000 clips")
 
+    view(write(tmp_path / "none", []), site)
+    assert len(list(site.glob("data/*.js"))) == 2  # the tiles are gone
+
 
 def test_a_search_finds_the_right_rows_or_says_why_not(visit, measured):
     dataset, site = measured

@@ -12,7 +12,7 @@ from footfall.sim.evaluation.metrics import compare, played, summarise
 from footfall.sim.evaluation.results import RESULTS
 
 ROW = dict.fromkeys(RESULTS.names[5:], 1.0) | {"origin": "video", "short": False, "straight_m": 15, "path_m": 20}
-ROW["unseen_path_m"] = 0
+ROW |= {"unseen_path_m": 0, "newcomer": False}
 
 
 def table(*groups):

@@ -29,8 +29,6 @@ _LATEX = {
 def as_terminal(table: pd.DataFrame, metrics: Sequence[str]) -> str:
     header, rows = _cells(table, metrics, _BRACKETS)
     header[3 : 3 + len(metrics)] = [name + " %" * (HEADINGS[name].scale == 100) for name in metrics]
-    if "newcomer" in metrics:
-        parts.append("Newcomer: contact with somebody who had appeared within 0.5 s.")
     if table.p_value.notna().any():
         header[-2:] = "lead", "p", "by episode"
         for cells, won, lost in zip(rows, table.won, table.lost, strict=True):

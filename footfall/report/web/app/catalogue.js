@@ -38,7 +38,8 @@ class Column {
   }
 
   async #read(tile) {
-    const { bytes, texts } = await load(this.tiles[tile]);
+    const held = this.tiles[tile];
+    const { bytes, texts } = typeof held === "string" ? await load(held) : held;
     const { buffer } = await unpackBytes(bytes);
     const values = texts
       ? new Uint32Array(new Uint16Array(buffer)).map((code) => code + this.texts.length)
