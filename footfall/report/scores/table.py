@@ -22,7 +22,7 @@ HEADINGS = {
     "success": Heading("Success (%)", 100, 1),
     "person_collision": Heading("Person contact (%)", 100, 1),
     "towards_person": Heading("Moving towards (%)", 100, 1),
-    "newcomer": Heading("With a newcomer (%)", 100, 1),
+    "newcomer": Heading("Newcomer contact (%)", 100, 1),
     "static_collision": Heading("Static contact (%)", 100, 1),
     "timeout": Heading("Timeout (%)", 100, 1),
     "spl": Heading("SPL"),

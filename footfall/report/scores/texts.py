@@ -46,7 +46,7 @@ def as_markdown(table: pd.DataFrame, metrics: Sequence[str]) -> str:
 def as_latex(table: pd.DataFrame, metrics: Sequence[str]) -> str:
     """A `table*` for booktabs. Each dataset heads its own rows, so that the table fits a page."""
     header, rows = _cells(table, metrics, _SCRIPTS, _latex)
-    titles = [r"\shortstack[r]{\strut " + _latex(title).replace(" ", r"\\\strut ") + "}" for title in header[3:]]
+    titles = [r"\shortstack[r]{" + _latex(title).replace(" ", r"\vphantom{g}\\") + "}" for title in header[3:]]
     lines = [
         f"% {mark_of(TABLE)}. It needs \\usepackage{{booktabs}}.",
         r"\begin{table*}",
