@@ -25,7 +25,17 @@ if TYPE_CHECKING:
 
 # What a policy is shown, what it is paid and how episodes are loaded change no task and no verdict.
 POLICYS_OWN = (
-    *("observation", "motion", "view_deg", "mark_unseen", "rays", "ray_range_m", "nearest_people"),
+    *(
+        "observation",
+        "motion",
+        "view_deg",
+        "mark_unseen",
+        "guided",
+        "tell_body",
+        "rays",
+        "ray_range_m",
+        "nearest_people",
+    ),
     *("working_set", "replays", "rewards", "free_swerve_radps"),
 )
 

@@ -12,6 +12,7 @@ from footfall.robot.settings import NavigatorSettings
 from footfall.sim.baselines.named import BASELINES, baseline
 from footfall.sim.evaluation.rollouts import Policy
 from footfall.sim.settings import EVALUATION, Settings
+from footfall.state.observation import BODY
 from footfall.state.robot import Limits, limits_of, nearest_robot
 
 
@@ -69,7 +70,7 @@ def policy_for_robot(given: PolicyLike, robot: NavigatorSettings) -> tuple[Polic
     if found == "walker":
         raise SetupError("walker follows an episode's recording, and a Navigator has none")
     robot = robot.for_policy(found)
-    own = {name: getattr(robot, name) for name in ("length_m", "width_m", "max_speed_mps", "max_turn_radps")}
+    own = {name: getattr(robot, name) for name in ("length_m", "width_m", "max_speed_mps", "max_turn_radps", *BODY)}
     return _with_settings(found, EVALUATION.changed(**own))[0], robot
 
 

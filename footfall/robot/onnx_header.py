@@ -6,7 +6,7 @@ import msgspec
 import numpy as np
 from msgspec import Meta, Struct
 
-from footfall.state.observation import MAP_CELLS, OWN, PAPER_PEOPLE, Sight, compact_layout
+from footfall.state.observation import BODY, MAP_CELLS, OWN, PAPER_PEOPLE, Sight, compact_layout
 
 KEY, FORMAT_VERSION = "footfall", 1
 VECTOR, ACTION = "observation", "action"
@@ -24,14 +24,16 @@ class Observed(Struct, forbid_unknown_fields=True):
     nearest_people: Annotated[int, Meta(ge=0, le=1000)]
     view_deg: Annotated[float, Meta(gt=0, le=360)]
     mark_unseen: bool
+    guided: bool = False
+    tell_body: bool = False
 
     def layout(self) -> dict[str, tuple[int, int]]:
         """Where each part of a compact observation starts and ends. The paper's has an input for each part."""
         if self.observation == "paper":
             return {}
         parts = compact_layout(Sight(*(getattr(self, name) for name in Sight._fields)))
-        own = {name: (index, index + 1) for index, name in enumerate(OWN)}
-        return own | {name: (part.start, part.stop) for name, part in parts.items() if name != "own"}
+        own = {name: (index, index + 1) for index, name in enumerate(OWN + BODY * self.tell_body)}
+        return own | {name: (part.start, part.stop) for name, part in parts.items() if name not in ("own", "body")}
 
     def example(self, rows: int) -> dict[str, np.ndarray]:
         """A batch with the name, shape and type of each input."""

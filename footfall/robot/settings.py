@@ -23,9 +23,13 @@ class NavigatorSettings(Config):
 
     length_m: Annotated[float, Within(0, 5, above=True)] = Usual(LENGTH_M)
     width_m: Annotated[float, Within(0, 5, above=True)] = Usual(WIDTH_M)
+    roundness: Annotated[float, Within(0, 1)] = Usual(0.0)
+    """Of its corners. With 1, a robot as long as it is wide is a disc."""
     height_m: Modest = 1.5
     """What the camera sees above this is in nobody's way."""
     max_speed_mps: Annotated[float, Within(0, 5, above=True)] = Usual(0.5)
+    max_reverse_mps: Annotated[float, Within(0, 5, endless=True)] = Usual(math.inf)
+    """A further limit on backing up."""
     max_turn_radps: Modest = Usual(2.0)
     max_acceleration_mps2: Modest = Usual(2.0)
     """For the smoother. The monitor counts on the robot braking this hard."""

@@ -10,7 +10,7 @@ from footfall.sim.core.backend import Launch
 from footfall.sim.core.judge import Verdicts
 from footfall.sim.core.motion import drive
 from footfall.sim.core.rewards import judge_paying
-from footfall.sim.core.senses import Observation, observing
+from footfall.sim.core.senses import Observation
 from footfall.sim.core.world import Outcome, World
 from footfall.sim.simulator import Simulator
 from footfall.state.compiled import rule
@@ -24,7 +24,7 @@ class HoldingSimulator(Simulator):
         self._hold_steps = hold_steps
 
     def _play(self, verdicts: Verdicts) -> Observation:
-        observation, sensing = observing(self.settings, self.backend, self.envs, self.world.crowds.shape[1])
+        observation, sensing = self._sensing()
         people, sums = self._people(), self.backend.output("sums", verdicts.reward_terms.shape, np.float32)
         holding = Launch(
             _holding(people.rule, judge_paying(self.settings.rewards)),

@@ -82,9 +82,13 @@ class Settings(Config):
     """Allow all of `max_steps`, scaled by 1.3 m/s over the speed limit, however short the recording."""
 
     length_m: Size = LENGTH_M
-    """This and the next six are the robot. For a trained policy they are by default those of its own."""
+    """This and the next eight are the robot. For a trained policy they are by default those of its own."""
     width_m: Size = WIDTH_M
+    roundness: Annotated[float | tuple[float, float], Within(0, 1)] = 0.0
+    """Of its corners. With 1, a robot as long as it is wide is a disc."""
     max_speed_mps: Limit = PAPER_SPEED_MPS
+    max_reverse_mps: Annotated[float | tuple[float, float], Within(0, 1_000_000, endless=True)] = math.inf
+    """A further limit on backing up."""
     max_turn_radps: Limit = 2.0
     max_acceleration_mps2: Acceleration = math.inf
     max_turn_acceleration_radps2: Acceleration = math.inf
@@ -96,11 +100,15 @@ class Settings(Config):
     dropout: Annotated[float | tuple[float, float], Within(0, 1)] = 0.0
     """The chance that a person is missing from an observation."""
     easy_share: Share = 0.0
-    """The share of rollouts that take the easy end of every pair but the jitters: high limits, and all else low."""
+    """The share of rollouts that take the easy end of each pair but jitters and shape: high limits, all else low."""
 
     view_deg: Annotated[float, Within(0, 360, above=True)] = _SIGHT.view_deg
     """The map is shown only within this angle, centred ahead."""
     mark_unseen: bool = _SIGHT.mark_unseen
+    tell_body: bool = _SIGHT.tell_body
+    """The compact observation also holds `max_reverse_mps` and `roundness`."""
+    guided: bool = _SIGHT.guided
+    """Show the goal, and pay for progress, along the cheapest way over the map, which keeps to seen ground."""
     rays: Annotated[int, Within(1, 3600)] = _SIGHT.rays
     ray_range_m: Positive = _SIGHT.ray_range_m
     nearest_people: Annotated[int, Within(0, 1000)] = _SIGHT.nearest_people
@@ -128,6 +136,8 @@ class Settings(Config):
     """How many training rollouts each loaded episode gives before the next ones are loaded."""
 
     def check(self) -> None:
+        if self.bounds("max_reverse_mps")[0] < self.bounds("max_reverse_mps")[1] == math.inf:
+            raise SetupError("a pair for max_reverse_mps must be finite")
         if self.shortest_goal_m > self.goal_distance_m:
             raise SetupError("shortest_goal_m must not exceed goal_distance_m")
         if self.motion == "walker" and (self.goals, self.starts) != ("walker", "evaluation"):

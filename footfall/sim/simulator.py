@@ -6,6 +6,7 @@ import numpy as np
 
 from footfall.errors import ActionError, SetupError
 from footfall.sim.core.backend import Backend, Cpu, Launch
+from footfall.sim.core.guiding import guide_robot
 from footfall.sim.core.judge import Verdicts
 from footfall.sim.core.motion import drive, follow_walker
 from footfall.sim.core.pool import Pool
@@ -19,6 +20,7 @@ from footfall.sim.people.social_force import social_force
 from footfall.sim.settings import MOST_DELAY_STEPS, Settings
 from footfall.sim.source import Source
 from footfall.sim.tasks.sequence import TaskSequence
+from footfall.state.guide import Guide, guide_for
 
 Device = Literal["cpu", "cuda"]
 
@@ -69,6 +71,7 @@ class Simulator:
         self.backend, self.reward_names = _backend(device, threads), term_names(self.settings)
         self._predictor = load_predictor(self.settings.predictor) if self.settings.people == "learned" else None
         self._memory: Memory | None = None
+        self._guide = Guide(*map(self.backend.put, guide_for(envs))) if self.settings.guided else None
         self._ended: np.ndarray | None = None
 
     def reset(self, seed: int | None = None) -> Step:
@@ -127,7 +130,7 @@ class Simulator:
 
     def _play(self, verdicts: Verdicts) -> Observation:
         """Runs the rules of one step."""
-        observation, sensing = observing(self.settings, self.backend, self.envs, self.world.crowds.shape[1])
+        observation, sensing = self._sensing()
         motion = Launch(drive if self.settings.motion == "drive" else follow_walker)
         self.backend.run(
             [motion, self._people(), Launch(judge_paying(self.settings.rewards), (verdicts,)), *sensing],
@@ -135,6 +138,10 @@ class Simulator:
             self.world,
         )
         return observation
+
+    def _sensing(self) -> tuple[Observation, list[Launch]]:
+        observation, sensing = observing(self.settings, self.backend, self.envs, self.world.crowds.shape[1])
+        return observation, [Launch(guide_robot, (self._guide,)), *sensing] if self._guide else sensing
 
     def _people(self) -> Launch:
         if self._memory is not None:

@@ -20,6 +20,8 @@ OWN = (
     *("max_speed_mps", "max_turn_radps", "length_m", "width_m", "delay_steps"),
 )
 """The first entries of the compact observation. `last_` is the command, and `v` and `omega` are what the robot does."""
+BODY = ("max_reverse_mps", "roundness")
+"""With `tell_body`, the entries that follow."""
 
 
 class Sight(NamedTuple):
@@ -30,29 +32,32 @@ class Sight(NamedTuple):
     nearest_people: int = 8
     view_deg: float = 360.0
     mark_unseen: bool = False
+    guided: bool = False
+    tell_body: bool = False
 
 
 def compact_layout(sight: Sight) -> dict[str, slice]:
     """Where each part lies in the compact observation."""
     ends = (0, *_compact_ends(sight))
-    names = ("own", "ranges", "seen_ranges", "people", "people_mask")
+    names = ("own", "body", "ranges", "seen_ranges", "people", "people_mask")
     return {name: slice(start, end) for name, start, end in zip(names, ends, ends[1:], strict=False)}
 
 
 @rule
-def _compact_ends(sight: Sight) -> tuple[int, int, int, int, int]:
-    ranges = len(OWN) + sight.rays
+def _compact_ends(sight: Sight) -> tuple[int, int, int, int, int, int]:
+    body = len(OWN) + len(BODY) * sight.tell_body
+    ranges = body + sight.rays
     seen_ranges = ranges + sight.rays * sight.mark_unseen
     people = seen_ranges + 4 * sight.nearest_people
-    return len(OWN), ranges, seen_ranges, people, people + sight.nearest_people
+    return len(OWN), body, ranges, seen_ranges, people, people + sight.nearest_people
 
 
 @rule
 def write_compact(
     sight: Sight, ground: Ground, people: np.ndarray, pose: Pose, own: tuple[float, ...], out: np.ndarray
 ) -> None:
-    """own: a float for each name of OWN, with the goal in the world."""
-    own_end, ranges_end, seen_end, people_end, _ = _compact_ends(sight)
+    """own: a float for each name of OWN and BODY, with the goal in the world."""
+    _, own_end, ranges_end, seen_end, people_end, _ = _compact_ends(sight)
     for index in range(own_end):
         out[index] = own[index]
     out[0], out[1] = in_frame(pose, own[0], own[1])

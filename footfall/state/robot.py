@@ -8,7 +8,16 @@ from footfall.schemas.episode import FRAME_RATE_HZ
 
 LENGTH_M, WIDTH_M = 0.7, 0.5
 ACCELERATIONS = {"max_acceleration_mps2": "max_speed_mps", "max_turn_acceleration_radps2": "max_turn_radps"}
-ROBOT = ("length_m", "width_m", "max_speed_mps", "max_turn_radps", *ACCELERATIONS, "delay_steps")
+ROBOT = (
+    "length_m",
+    "width_m",
+    "max_speed_mps",
+    "max_turn_radps",
+    *ACCELERATIONS,
+    "delay_steps",
+    "roundness",
+    "max_reverse_mps",
+)
 
 type Limits = dict[str, tuple[float, float]]
 """The least and the most of each of ROBOT that a policy was trained with. One that is absent had no limit."""
@@ -30,4 +39,5 @@ def nearest_robot(limits: Limits, usual: Mapping[str, Any]) -> dict[str, float]:
 
 def described(robot: Mapping[str, Any]) -> str:
     text = "{length_m} x {width_m} m, up to {max_speed_mps} m/s and {max_turn_radps} rad/s".format_map(robot)
-    return text + "".join(f", {name} {robot[name]}" for name in ROBOT[4:] if robot.get(name) not in (None, 0, math.inf))
+    unusual = [name for name in ROBOT[4:] if robot.get(name) not in (None, math.inf if name.startswith("max_") else 0)]
+    return text + "".join(f", {name} {robot[name]}" for name in unusual)

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+import shapely
 
 from footfall.bench.transfer import lidar
 from footfall.bench.transfer.scenarios import PACES_MPS, Heed, Person, Scenario
@@ -107,14 +108,15 @@ class World:
 def _description(scenario: Scenario, robot: NavigatorSettings, options: Options) -> dict[str, Any]:
     """Outlines are lines, since ir-sim's people take a polygon for a disc."""
     street, most = scenario.street, [robot.max_speed_mps, robot.max_turn_radps]
+    least = [-min(robot.max_speed_mps, robot.max_reverse_mps), -robot.max_turn_radps]
     lines = [{"name": "linestring", "vertices": list(each.exterior.coords)} for each in (street.ground, *street.blocks)]
     fixed = [{"shape": line, "state": [0, 0, 0]} for line in lines]
     fixed += [{"shape": {"name": "circle", "radius": radius}, "state": [x, y, 0]} for x, y, radius in street.posts]
     beams = {"name": "lidar2d", "number": lidar.BEAMS, "angle_range": np.ptp(lidar.ANGLES), "range_max": lidar.RANGE_M}
     own = {
         "kinematics": {"name": "diff"},
-        "shape": {"name": "rectangle", "length": robot.length_m, "width": robot.width_m},
-        **{"state": scenario.start, "goal": [*scenario.goal, 0], "vel_max": most, "vel_min": [-each for each in most]},
+        "shape": _shape(robot),
+        **{"state": scenario.start, "goal": [*scenario.goal, 0], "vel_max": most, "vel_min": least},
         "acce": [robot.max_acceleration_mps2, robot.max_turn_acceleration_radps2],
         "sensors": [beams] * options.ir_sim_lidar,
     }
@@ -127,6 +129,15 @@ def _description(scenario: Scenario, robot: NavigatorSettings, options: Options)
         "robot": [own],
         "obstacle": [*map(_walker, people), *(each | {"group": 1} for each in fixed)],
     }
+
+
+def _shape(robot: NavigatorSettings) -> dict[str, Any]:
+    if not robot.roundness:
+        return {"name": "rectangle", "length": robot.length_m, "width": robot.width_m}
+    corner_m = robot.roundness * min(robot.length_m, robot.width_m) / 2
+    inner = np.array([robot.length_m, robot.width_m]) / 2 - corner_m
+    outline = shapely.MultiPoint(inner * [[1, 1], [-1, 1], [-1, -1], [1, -1]]).convex_hull.buffer(corner_m, 4)
+    return {"name": "polygon", "vertices": list(outline.exterior.coords)[:-1]}
 
 
 def _walker(person: Person) -> dict[str, Any]:

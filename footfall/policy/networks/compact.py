@@ -34,6 +34,7 @@ class CompactNetwork(Network):
         half_size_m = torch.cat([own["length_m"], own["width_m"]], 1) / 2
         columns = [
             *_own_features(own),
+            2 * part["body"] - 1,
             3 / (1 + torch.cat([part["ranges"], part["seen_ranges"]], 1)) - 3 / 7,
             self.fan(people, speed_mps),
             self.arcs(people[:, :NEIGHBOURS], speed_mps, half_size_m),

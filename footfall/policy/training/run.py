@@ -110,7 +110,7 @@ class RunFolder:
     def _weights_of(self, name: str) -> dict[str, Tensor]:
         policy = TrainedPolicy.load(name)
         theirs, ours = (observed_by(recipe) | {"tokens": recipe.tokens} for recipe in (policy.recipe, self.recipe))
-        if changed := differences(theirs, ours):
+        if changed := differences(theirs | {"guided": ours["guided"]}, ours):  # a guide changes no input's shape
             raise SetupError(f"{name} was trained with {changed}. Give the same settings to go on from it")
         return _as_checkpoint(policy.network.state_dict())
 

@@ -39,6 +39,7 @@ class Course(NamedTuple):
     time_s: float
     length_m: float
     width_m: float
+    roundness: float
 
 
 def guarded(action: Velocity, seen: Seen, settings: NavigatorSettings) -> tuple[Velocity, Reason | None]:
@@ -72,13 +73,14 @@ def _instead_of(v: float, omega: float, settings: NavigatorSettings) -> Iterator
             yield share * v, 0.0
     yield from ((0.0, share * omega) for share in SHARES)
     if abs(omega) >= SHUFFLE_RADPS and abs(v) <= settings.max_acceleration_mps2 * STANDING_S:
-        yield from ((way * creep_mps, share * omega) for share in (SHARES[-1], 0.0) for way in (-1, 1))
+        creeps = [each for each in (-min(creep_mps, settings.max_reverse_mps), creep_mps) if each]
+        yield from ((each, share * omega) for share in (SHARES[-1], 0.0) for each in creeps)
 
 
 def _course(seen: Seen, v: float, omega: float, settings: NavigatorSettings) -> Course:
     braking_s = max(abs(v) / settings.max_acceleration_mps2, abs(omega) / settings.max_turn_acceleration_radps2)
     time_s = settings.delay_s + 1 / FRAME_RATE_HZ + braking_s / 2
-    return Course(*map(float, (*seen.pose, v, omega, time_s, settings.length_m, settings.width_m)))
+    return Course(*map(float, (*seen.pose, v, omega, time_s, settings.length_m, settings.width_m, settings.roundness)))
 
 
 def _cells_near(seen: Seen, course: Course, margin_m: float) -> tuple[np.ndarray, np.ndarray]:
@@ -120,4 +122,4 @@ def _enters(course: Course, discs: np.ndarray, margin_m: float) -> bool:
 @rule
 def _gap(course: Course, pose: Pose, disc: np.ndarray, time_s: float) -> float:
     x, y = disc[0] + time_s * disc[2], disc[1] + time_s * disc[3]
-    return gap_to(pose, course.length_m, course.width_m, x, y) - disc[4]
+    return gap_to(pose, course.length_m, course.width_m, x, y, course.roundness) - disc[4]

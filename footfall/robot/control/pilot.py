@@ -13,6 +13,7 @@ from footfall.schemas.episode import FRAME_RATE_HZ
 from footfall.state.arcs import clipped
 from footfall.state.compiled import compiled
 from footfall.state.footprint import in_frame, pose_of
+from footfall.state.guide import aim, guide_for, survey
 from footfall.state.observation import (
     MAP_CELLS,
     PAPER_PEOPLE,
@@ -47,8 +48,13 @@ class Pilot:
         self._sight = Sight(*(type(usual)(needs.get(name, usual)) for name, usual in Sight()._asdict().items()))
         own = {name: getattr(settings, name) for name in ("max_speed_mps", "max_turn_radps", "length_m", "width_m")}
         own["delay_steps"] = round(settings.delay_s * FRAME_RATE_HZ)
+        own |= {
+            "max_reverse_mps": min(settings.max_reverse_mps, settings.max_speed_mps),
+            "roundness": settings.roundness,
+        }
         self._told = tuple(float(np.clip(value, *trained.get(name, (0, math.inf)))) for name, value in own.items())
         self._last: Velocity | None = None
+        self._guide, self._width_m = guide_for(1), float(settings.width_m)
 
     def restart(self) -> None:
         self._last = None
@@ -70,6 +76,10 @@ class Pilot:
     ) -> Any:
         """A batch of one."""
         pose, last = pose_of(*map(float, place)), self._last or (0.0, 0.0)
+        if self._sight.guided:
+            goal = float(goal[0]), float(goal[1])
+            compiled(survey)(self._guide, 0, ground, pose.x, pose.y, goal, self._width_m)
+            goal = compiled(aim)(self._guide, 0, pose.x, pose.y, goal)
         if self._compact:
             vector = np.empty((1, compact_layout(self._sight)["people_mask"].stop), np.float32)
             own = tuple(map(float, (*goal, *last, *moving, *self._told)))

@@ -6,8 +6,8 @@ from footfall.state.arcs import clipped
 
 
 def scaled(action: Velocity, settings: NavigatorSettings) -> Velocity:
-    """Within the robot's limits, and on the same arc."""
-    v, omega = action
+    """Within the robot's limits, and on the same arc unless it may not back up so fast."""
+    v, omega = max(action[0], -settings.max_reverse_mps), action[1]
     excess = max(abs(v) / settings.max_speed_mps, abs(omega) / settings.max_turn_radps, 1.0)
     return clipped(v / excess, settings.max_speed_mps), clipped(omega / excess, settings.max_turn_radps)
 

@@ -68,7 +68,7 @@ def _try_plans(scene: Scene, body: Body, tuning: MppiTuning, plans: np.ndarray, 
     for sample in range(len(plans)):
         plan = plans[sample]
         for knot in range(len(plan)):
-            plan[knot, 0] = clipped(plan[knot, 0], body.max_speed_mps)
+            plan[knot, 0] = max(clipped(plan[knot, 0], body.max_speed_mps), -body.max_reverse_mps)
             plan[knot, 1] = clipped(plan[knot, 1], body.max_turn_radps)
         costs[sample] = _cost(scene, body, tuning, plan)
 
@@ -105,7 +105,7 @@ def _danger(scene: Scene, body: Body, tuning: MppiTuning, pose: Pose, time_s: fl
     for person in range(len(people)):
         x, y = people[person, 0] + time_s * people[person, 2], people[person, 1] + time_s * people[person, 3]
         if (x - pose.x) ** 2 + (y - pose.y) ** 2 < heeded_m**2:
-            gap_m = gap_to(pose, body.length_m, body.width_m, x, y) - body.person_radius_m
+            gap_m = gap_to(pose, body.length_m, body.width_m, x, y, body.roundness) - body.person_radius_m
             danger += tuning.person_cost * math.exp(-gap_m / tuning.person_reach_m) + tuning.contact_cost * (gap_m < 0)
     # Against the map the robot is two discs, one at each end. The rule lets its rim overlap an obstacle.
     for end in (-1, 1):

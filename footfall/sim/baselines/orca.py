@@ -30,7 +30,7 @@ class OrcaTuning(NamedTuple):
     responsibility: float = 1.0  # the robot's share of each avoidance: recorded people take none
     tracking_s: float = 0.5  # a command's velocity is its mean over this time
     lookahead_m: float = 1.2
-    haste: float = 1.8  # how much more it memory slowing down than swerving
+    haste: float = 1.8  # how much more it minds slowing down than swerving
     overstep_cost: float = 20.0
 
 
@@ -61,7 +61,7 @@ def _plan(scene: Scene, body: Body, tuning: OrcaTuning, planes: np.ndarray) -> t
     way = pose_of(0.0, 0.0, bearing)
     best, least = (0.0, 0.0), math.inf
     for speed_index in range(SPEEDS):
-        v = body.max_speed_mps * (2 * speed_index / (SPEEDS - 1) - 1)
+        v = max(body.max_speed_mps * (2 * speed_index / (SPEEDS - 1) - 1), -body.max_reverse_mps)
         for turn_index in range(TURNS):
             omega = body.max_turn_radps * (2 * turn_index / (TURNS - 1) - 1)
             x, y = _velocity(v, omega, tuning)

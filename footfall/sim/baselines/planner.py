@@ -17,7 +17,9 @@ class Body(NamedTuple):
 
     length_m: float
     width_m: float
+    roundness: float
     max_speed_mps: float
+    max_reverse_mps: float
     max_turn_radps: float
     person_radius_m: float
     goal_radius_m: float

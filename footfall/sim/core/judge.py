@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from footfall.sim.core.world import Outcome, World, crowd_of, ground_of, robot_pose
-from footfall.sim.settings import INTIMATE_M, PERSONAL_M
+from footfall.sim.settings import INTIMATE_M, PERSONAL_M, STEP_S
 from footfall.state.compiled import Record, rule
 from footfall.state.footprint import nearest_person, underfoot
 
@@ -32,6 +32,8 @@ def judge(env: int, world: World, out: Verdicts) -> None:
     settings, task, robot = world.settings[0], world.tasks[env], world.robots[env]
     contact, goal_m = contact_of(env, world), math.hypot(task.goal_x - robot.x, task.goal_y - robot.y)
     progress_m = robot.goal_m - goal_m
+    if settings.guided:  # the way out of a dead end leads away from the goal
+        progress_m = robot.v * STEP_S * math.cos(math.atan2(robot.aim_y - robot.y, robot.aim_x - robot.x) - robot.yaw)
     robot.goal_m, robot.nearest_m = goal_m, contact.nearest_m
 
     outcome, terms = Outcome.RUNNING.value, (0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0)
@@ -48,8 +50,8 @@ def judge(env: int, world: World, out: Verdicts) -> None:
 @rule
 def contact_of(env: int, world: World) -> Contact:
     task, pose = world.tasks[env], robot_pose(env, world)
-    static, unseen_share = underfoot(ground_of(env, world), pose, task.length_m, task.width_m)
-    gap_m, nearest_m = nearest_person(crowd_of(env, world).now, pose, task.length_m, task.width_m)
+    static, unseen_share = underfoot(ground_of(env, world), pose, task.length_m, task.width_m, task.roundness)
+    gap_m, nearest_m = nearest_person(crowd_of(env, world).now, pose, task.length_m, task.width_m, task.roundness)
     return Contact(gap_m <= world.settings[0].person_radius_m, static, nearest_m, unseen_share)
 
 

@@ -16,9 +16,8 @@ def drive(env: int, world: World) -> None:
     if world.starting[env]:
         place(robot, task)
         return
-    command(
-        robot, clipped(world.actions[env, 0], task.max_speed_mps), clipped(world.actions[env, 1], task.max_turn_radps)
-    )
+    v = max(clipped(world.actions[env, 0], task.max_speed_mps), -task.max_reverse_mps)
+    command(robot, v, clipped(world.actions[env, 1], task.max_turn_radps))
     latest, due = robot.step % len(commands), robot.step - int(task.delay_steps)
     commands[latest, 0], commands[latest, 1] = robot.last_v, robot.last_omega
     if due >= 0:
@@ -49,6 +48,7 @@ def follow_walker(env: int, world: World) -> None:
 @rule
 def place(robot: Record, task: Record) -> None:
     robot.step, robot.x, robot.y, robot.yaw = 0, task.x, task.y, task.yaw
+    robot.aim_x, robot.aim_y = task.goal_x, task.goal_y
     robot.v = robot.omega = robot.last_v = robot.last_omega = robot.swerve_radps = robot.moved_m = 0.0
 
 

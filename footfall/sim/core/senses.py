@@ -56,18 +56,19 @@ def observing(settings: Settings, backend: Backend, envs: int, slots: int) -> tu
 @rule
 def sense_compact(env: int, world: World, sight: Sight, perceived: np.ndarray, out: np.ndarray) -> None:
     task, robot = world.tasks[env], world.robots[env]
-    moving = (task.goal_x, task.goal_y, robot.last_v, robot.last_omega, robot.v, robot.omega)
+    moving = (robot.aim_x, robot.aim_y, robot.last_v, robot.last_omega, robot.v, robot.omega)
     limits = (task.max_speed_mps, task.max_turn_radps, task.length_m, task.width_m, task.delay_steps)
+    body = (min(task.max_reverse_mps, task.max_speed_mps), task.roundness)
     people = perceived[env, : perceive(env, world, perceived[env])]
-    write_compact(sight, ground_of(env, world), people, robot_pose(env, world), moving + limits, out[env])
+    write_compact(sight, ground_of(env, world), people, robot_pose(env, world), moving + limits + body, out[env])
 
 
 @rule
 def sense_paper(env: int, world: World, perceived: np.ndarray, out: PaperParts) -> None:
-    task, robot, pose = world.tasks[env], world.robots[env], robot_pose(env, world)
+    robot, pose = world.robots[env], robot_pose(env, world)
     people = perceived[env, : perceive(env, world, perceived[env])]
     write_people(people, pose, out.people[env], out.people_mask[env])
-    out.goal[env, 0], out.goal[env, 1] = in_frame(pose, task.goal_x, task.goal_y)
+    out.goal[env, 0], out.goal[env, 1] = in_frame(pose, robot.aim_x, robot.aim_y)
     out.last_action[env, 0], out.last_action[env, 1] = robot.last_v, robot.last_omega
 
 

@@ -28,10 +28,15 @@ TASK = row_type(
 `number` counts the tasks that were drawn together for one clip."""
 
 ROBOT = row_type(
-    ("step",),
-    ("x", "y", "yaw", "v", "omega", "last_v", "last_omega", "swerve_radps", "moved_m", "goal_m", "nearest_m"),
+    ("step", "surveyed_step", "surveyed_page"),
+    (
+        *("x", "y", "yaw", "v", "omega", "last_v", "last_omega", "swerve_radps", "moved_m", "goal_m", "nearest_m"),
+        *("aim_x", "aim_y"),
+    ),
 )
-"""`last_` is the latest command, and `v` and `omega` are what the robot does. Distances are from its centre."""
+"""`last_` is the latest command, and `v` and `omega` are what the robot does. Distances are from its centre.
+
+It is shown the goal at `aim`, which only a guide moves."""
 
 
 class World(NamedTuple):

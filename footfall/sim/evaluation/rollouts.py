@@ -72,7 +72,7 @@ def _contact(simulator: Simulator, env: int, before: np.void) -> dict[str, Any]:
     world, task = simulator.world, simulator.tasks[env]
     robot, crowd = world.robots[env], world.crowds[env, : world.pool.episodes["slots"][task["episode"]], :2]
     pose = pose_of(robot["x"], robot["y"], robot["yaw"])
-    gaps_m = [gap_to(pose, task["length_m"], task["width_m"], *xy) for xy in crowd.tolist()]
+    gaps_m = [gap_to(pose, task["length_m"], task["width_m"], x, y, task["roundness"]) for x, y in crowd.tolist()]
     x, y = crowd[slot := np.nanargmin(gaps_m)]
     bearing = np.arctan2(y - before["y"], x - before["x"])
     approach_m = (pose.x - before["x"]) * np.cos(bearing) + (pose.y - before["y"]) * np.sin(bearing)

@@ -25,7 +25,9 @@ def tally(env: int, world: World, tallies: np.ndarray) -> None:
         return
     last_map = ground_at(world.pool, task.episode, world.pool.episodes[task.episode].frames)
     total.path_m += robot.moved_m
-    total.unseen_path_m += robot.moved_m * (underfoot(last_map, pose, task.length_m, task.width_m)[1] > 0.5)
+    total.unseen_path_m += robot.moved_m * (
+        underfoot(last_map, pose, task.length_m, task.width_m, task.roundness)[1] > 0.5
+    )
     total.personal_s += STEP_S * (robot.nearest_m <= PERSONAL_M)
     total.intimate_s += STEP_S * (robot.nearest_m <= INTIMATE_M)
     total.measured_share += (_measured_share(ground_of(env, world), pose) - total.measured_share) / robot.step

@@ -31,7 +31,7 @@ def social_force(env: int, world: World) -> None:
         if world.starting[env] or not stays(crowd, slot):
             continue
         x, y = people[slot, 0], people[slot, 1]
-        gap_m = gap_to(pose, task.length_m, task.width_m, x, y) - radius_m
+        gap_m = gap_to(pose, task.length_m, task.width_m, x, y, task.roundness) - radius_m
         push_x, push_y = _push(people[slot], pose.x, pose.y, ROBOT_PUSH_MPS2 * math.exp(-gap_m / ROBOT_REACH_M))
         for other in range(len(people)):
             distance_m = math.sqrt((people[other, 0] - x) ** 2 + (people[other, 1] - y) ** 2)

@@ -13,6 +13,7 @@ from footfall.sim.settings import DRAWN, Settings
 from footfall.sim.tasks.far_goals import NOWHERE, places_of
 from footfall.sim.tasks.starts import Flaw, Routes, draw_all
 from footfall.state.compiled import compiled, rule
+from footfall.state.observation import BODY
 
 if TYPE_CHECKING:
     from footfall.sim.tasks.anywhere import Anywhere
@@ -53,7 +54,8 @@ class Playable:
         random = np.random.default_rng(key)
         tasks["key"] = random.integers(2**32, size=count)
         easy = random.random(count) < self._settings.easy_share
-        for name, chance in zip(DRAWN, random.random((len(DRAWN), count)), strict=True):
+        names = sorted(DRAWN, key=BODY.__contains__)  # so that a seed gives the tasks that it did in 0.2
+        for name, chance in zip(names, random.random((len(DRAWN), count)), strict=True):
             low, high = self._settings.bounds(name)
             if name == "delay_steps":
                 tasks[name] = np.floor(low + chance * (high + 1 - low))
@@ -63,7 +65,7 @@ class Playable:
                 tasks[name] = 1 / (1 / low + chance * (1 / high - 1 / low))
             else:
                 tasks[name] = low + chance * (high - low)
-            if not name.endswith("jitter_m"):
+            if not name.endswith(("jitter_m", "length_m", "width_m", "roundness")):
                 tasks[name][easy] = high if name.startswith("max_") else low
         return tasks
 

@@ -26,7 +26,7 @@ class TaskSequence:
     """
 
     def __init__(self, source: Source, settings: Settings, seed: int, once: int = 0) -> None:
-        self._source, self._settings, self._seed, self._once = source, settings, seed, once
+        self._source, self._settings, self._seed, self._once = source, settings, seed, int(once)
         self._record = settings.as_record()
         self._playables: dict[int, Playable] = {}
         self._working_set: list[int] = []

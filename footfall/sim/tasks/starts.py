@@ -95,10 +95,10 @@ def _draw_ends(task: Record, pool: Pool, routes: Routes, route: int, settings: R
         if settings.jitter_in_sight and _hidden(last_map, arrival, task.goal_x, task.goal_y):
             return Flaw.GOAL_BLOCKED.value
     start = pose_of(task.x, task.y, task.yaw)
-    if underfoot(ground_at(pool, 0, task.first_frame), start, task.length_m, task.width_m)[0]:
+    if underfoot(ground_at(pool, 0, task.first_frame), start, task.length_m, task.width_m, task.roundness)[0]:
         return Flaw.START_BLOCKED.value
     people = people_at(pool, 0, task.first_frame)[0]
-    if nearest_person(people, start, task.length_m, task.width_m)[0] <= settings.person_radius_m:
+    if nearest_person(people, start, task.length_m, task.width_m, task.roundness)[0] <= settings.person_radius_m:
         return Flaw.START_TOUCHES_PERSON.value
     if routes.goal_frame[route] < 0:
         wanted_m = min(settings.goal_distance_m, task.steps * STEP_S * task.max_speed_mps / TIME_TO_SPARE)
@@ -107,7 +107,11 @@ def _draw_ends(task: Record, pool: Pool, routes: Routes, route: int, settings: R
             return Flaw.NO_GOAL_FAR_ENOUGH.value
         task.goal_x, task.goal_y = routes.places.xy[place, 0], routes.places.xy[place, 1]
     goal = pose_of(task.goal_x, task.goal_y, goal_yaw)
-    return Flaw.GOAL_BLOCKED.value if underfoot(last_map, goal, task.length_m, task.width_m)[0] else Flaw.NONE.value
+    return (
+        Flaw.GOAL_BLOCKED.value
+        if underfoot(last_map, goal, task.length_m, task.width_m, task.roundness)[0]
+        else Flaw.NONE.value
+    )
 
 
 @rule
