@@ -5,10 +5,10 @@ doing what the catalogue still asks for.
 """
 
 import re
-from itertools import takewhile
 from collections import defaultdict
 from collections.abc import Collection, Container, Iterable, Mapping, Sequence
 from dataclasses import asdict, replace
+from itertools import takewhile
 from typing import Any, get_args
 
 import msgspec
@@ -165,7 +165,8 @@ class Ledger:
         clips = cut_clips(video, find_shots(video, searched), self.settings.cutting, self.recipe) if searched else []
         if not (whole := len(searched) == len(sections(video))):
             # The last shot may go on, and then its last clip will be another.
-            clips = [each for each in clips if each.reasons == (NEEDS_INGEST,) and ticks_of(each).stop < list(searched)[-1].stop]
+            reached = max((section.stop for section in searched), default=0)
+            clips = [each for each in clips if each.reasons == (NEEDS_INGEST,) and ticks_of(each).stop < reached]
         excluded = self._excluded_spans()
         spans = excluded.pop(video.source_id, [])
         new = [

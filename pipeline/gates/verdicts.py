@@ -34,7 +34,8 @@ class Gate:
         if self.dense not in (None, measurements.get("depth_windows") is not None):
             return math.nan
         value = measurements.get(self.measurement)
-        if value is None and self.recent and not _is_recent(measurements):
+        is_mapped = measurements.get("walker_mapped") is not None  # by when all that is recent has been measured
+        if value is None and self.recent and (is_mapped or not _is_recent(measurements)):
             return math.nan
         if value is None or isinstance(value, str):
             return None

@@ -1,7 +1,7 @@
 from dataclasses import fields, replace
 
 from footfall.pipeline.gates.thresholds import Gates
-from footfall.pipeline.gates.verdicts import ROUNDS, explain, judge
+from footfall.pipeline.gates.verdicts import ROUNDS, explain, failed_gates, judge
 from footfall.schemas import Clip
 
 GATES = [gate for gates in ROUNDS for gate in gates]
@@ -39,7 +39,7 @@ def test_a_clip_from_before_a_gate_existed_keeps_its_verdict():
     old = {name: value for name, value in PASSING.items() if name not in ("zoom", "lens_mismatch", "playback_speed")}
 
     assert judged(old).accepted
-    assert judged(old | {"stretch": 0}).reasons == ("needs_ingest",)
+    assert judged(old | {"stretch": 0, "walker_mapped": None}).reasons == ("needs_ingest",)
 
 
 def test_scenery_that_passes_slowly_is_distant_only_if_nobody_is_near():
@@ -48,3 +48,9 @@ def test_scenery_that_passes_slowly_is_distant_only_if_nobody_is_near():
     assert judged(slow).accepted
     assert judged(slow | {"people_glimpsed": 0}).reasons == ("aerial_or_distant",)
     assert judged(slow | {"playback_speed": 0.12, "travel_m": 3}).reasons == ("slow_motion",)
+
+
+def test_a_clip_that_was_mapped_before_a_gate_existed_passes_it():
+    older = PASSING | {"stretch": 0.0, "ground_width_m": None, "false_ground": None}
+    assert failed_gates(older, Gates()) == []
+    assert failed_gates(older | {"walker_mapped": None}, Gates()) is None
