@@ -219,7 +219,7 @@ def transfer(
 
     seed: Each seed has other scenarios.
     scenarios: Play only so many. Streets, encounters and crowds take turns.
-    hard: People walk in pairs and make way late or never, half of the streets have a dead end, and scans come late.
+    hard: More people, often in pairs, who make way late or never; a dead end in half of the streets; late scans.
     careless_people: A harder test, in which people dodge late and may walk into a robot that stands still.
     ir_sim_lidar: Let ir-sim cast the LiDAR's beams itself. It gives the same ranges, and takes three times as long.
     """

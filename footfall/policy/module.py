@@ -56,16 +56,16 @@ class Betas(TorchDistribution):
         self._reach = logits[:, 4:]
         return betas(logits[:, :4].unflatten(1, (2, 2)))
 
-    def sample(self, *, sample_shape: Any = None) -> Tensor:
+    def sample(self, **_: Any) -> Tensor:
         return (2 * self._dist.sample() - 1) * self._reach
 
     def logp(self, value: Any, **_: Any) -> Tensor:
         return self._dist.log_prob(((value / self._reach + 1) / 2).clamp(EDGE, 1 - EDGE)).sum(1)
 
-    def entropy(self) -> Tensor:
+    def entropy(self, **_: Any) -> Tensor:
         return self._dist.entropy().sum(1)
 
-    def kl(self, other: Any) -> Tensor:
+    def kl(self, other: Any, **_: Any) -> Tensor:
         return kl_divergence(self._dist, other._dist).sum(1)
 
     def to_deterministic(self) -> TorchDeterministic:

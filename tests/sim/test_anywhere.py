@@ -31,14 +31,14 @@ def test_both_ends_are_on_seen_ground_and_on_one_side_of_a_wall_and_they_go_both
     for ends in (start, goal):
         assert (abs(ends - [12, 1.75]) < [12, 3.25]).all() and (abs(ends[:, 1] - 1.75) > 0.65).all()
     assert ((start[:, 1] > 1.75) == (goal[:, 1] > 1.75)).all() and 0 < (start[:, 1] > 1.75).sum() < 60
-    assert (abs(np.linalg.norm(goal - start, axis=1) - 10) <= 5).all()
+    assert (abs(np.linalg.norm(goal - start, axis=1) - 12.375) <= 2.625).all()
     assert (goal[:, 0] > start[:, 0]).tolist() == [True, False] * 30
 
 
-def test_the_robot_knows_the_whole_map_and_against_the_walk_people_go_backwards():
+def test_against_the_walk_the_map_is_whole_and_people_go_backwards():
     simulator, step, tasks = tasks_of(episode(people=[(0, -1.2, 0.1, 0), (0, -9, 0.5, 0)], boxes=[STREET, WALL]), 2)
 
-    assert step.observation[:, 11:59].min(1) == pytest.approx(1.5 - tasks["y"], abs=0.15)
+    assert step.observation[:, 11:59].min(1) == pytest.approx([6, 1.5 - tasks["y"][1]], abs=0.15)
     assert np.nanmax(abs(simulator.world.crowds[..., 2]), 1).tolist() == [0.5, 0.5]
     assert np.sign(np.nansum(simulator.world.crowds[..., 2], 1)).tolist() == [1, -1]
 

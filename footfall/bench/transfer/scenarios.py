@@ -18,7 +18,7 @@ GOAL_M = (18.0, 22.0)
 PACES_MPS = (0.9, 1.2, 1.5)
 ROBOT_ROOM_M, PERSON_ROOM_M = 0.8, 0.4  # from walls and furniture: of the start and the goal, and of a person's way
 FROM_ROBOT_M, FROM_OTHERS_M = 2.5, 0.8  # at the start
-HEEDLESS_SHARE, GROUP_CHANCE, ABREAST_M, SCAN_DELAY_S = 0.5, 0.6, 0.7, 0.2  # in the hard tier
+MORE_PEOPLE, HEEDLESS_SHARE, GROUP_CHANCE, ABREAST_M, SCAN_DELAY_S = 4, 0.6, 0.6, 0.7, 0.2  # in the hard tier
 
 MOST_TRIES = 1000
 DRAWS, BENDS = 256, 8  # ways that are tried at once, and the points of one along the street
@@ -63,7 +63,7 @@ def draw_scenario(seed: int, index: int, hard: bool = False) -> Scenario:
     if hard and turn % 2:
         street = with_dead_end(street, random, (start[1] + goal[1]) / 2)
     walkable, people = street.free(PERSON_ROOM_M), list[Person]()
-    for _ in range(random.integers(*CROWDS[crowd], endpoint=True)):
+    for _ in range(random.integers(*CROWDS[crowd], endpoint=True) + MORE_PEOPLE * hard):
         flow = FLOWS[random.integers(len(FLOWS))] if encounter == "mixed" else encounter
         people.append(_person(random, flow, walkable, start, people))
     scenario = Scenario(index, name, encounter, crowd, street, (*start, yaw), goal, people, int(random.integers(2**32)))

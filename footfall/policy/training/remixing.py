@@ -38,7 +38,7 @@ def with_remixes(entries: Sequence[Entry], each: int) -> list[Entry]:
 
 def _remix(entry: Entry, others: Sequence[Entry], index: int) -> Episode:
     random = np.random.default_rng(key_of(entry.clip_id, index))
-    return remixed(entry.read(), others[random.integers(len(others))].read(), random)
+    return remixed(entry.read(), others[int(random.integers(len(others)))].read(), random)
 
 
 def remixed(episode: Episode, lender: Episode, random: np.random.Generator) -> Episode:

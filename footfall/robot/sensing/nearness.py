@@ -15,7 +15,9 @@ def distances(these: np.ndarray, those: np.ndarray) -> np.ndarray:
 def matches(these: list[np.ndarray], those: np.ndarray, reach_m: ArrayLike) -> list[tuple[int, int]]:
     """The Hungarian pairing of two sets of points by distance. Each of the first looks only as far as its reach."""
     to_spare_m = np.reshape(reach_m, (-1, 1)) - distances(np.reshape(these, (-1, 2)), those)
-    columns = lap.lapjv(-to_spare_m.clip(0), extend_cost=True)[1] if to_spare_m.size else []
+    if not to_spare_m.size:
+        return []
+    columns = lap.lapjv(-to_spare_m.clip(0), extend_cost=True)[1]
     return [(row, column) for row, column in enumerate(columns) if column >= 0 and to_spare_m[row, column] > 0]
 
 
