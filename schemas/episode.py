@@ -77,7 +77,7 @@ class People:
 
     frame, track_id: (N,) int32.
     xy, velocity: (N, 2) float32, in the world. NaN is allowed only in a rejected clip.
-    observed: (N,) bool; detected in this frame, not filled in. True if omitted.
+    observed: (N,) bool; detected or followed in this frame, not filled in. True if omitted.
     box: (N, 4) float32, (x1, y1, x2, y2) in the pixels of the upright source. NaN where not observed, or if omitted.
     rider: (N,) bool; on a bicycle or the like. False if omitted.
     """

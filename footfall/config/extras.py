@@ -7,7 +7,7 @@ from importlib.util import find_spec
 from footfall.errors import MissingExtraError
 
 _POLICY = ("torch", "safetensors", "onnx", "onnxscript")
-_NETWORKS = ("torch", "safetensors", "transformers", "torchvision", "timm", "onnx", "onnxruntime")
+_NETWORKS = ("torch", "safetensors", "transformers", "torchvision", "onnx", "onnxruntime")
 _INGEST = (*_NETWORKS, "av", "ray", "boxmot", "yt_dlp", "psutil")
 
 # The modules that each extra of pyproject.toml adds, the smallest extra first.
@@ -19,7 +19,7 @@ EXTRAS = {
     "train": (*_POLICY, "av", "ray", "sklearn", "tensorboardX", "transformers"),
     "ingest": _INGEST,
     "paper": (*_INGEST, "ultralytics", "addict", "einops", "imageio", "omegaconf", "depth_anything_3"),
-    "bench": (*_INGEST, "irsim", "playwright", "pycolmap", "shapely"),
+    "bench": (*_INGEST, "irsim", "playwright", "pycolmap", "shapely", "timm"),
 }
 INSTALL_TRACKER = "uv pip install --no-deps boxmot==25.0.0"
 
