@@ -1,9 +1,11 @@
 import numpy as np
 import pytest
 
+import footfall
+from footfall.policy.training.curriculum import Curriculum
 from footfall.policy.training.remixing import PACES, remixed
 
-from ..sim.made_up import episode
+from ..sim.made_up import episode, write
 
 
 @pytest.mark.parametrize("seed", range(6))
@@ -24,3 +26,17 @@ def test_nobody_is_borrowed_into_a_wall():
     lender = episode(people=[(8, side, 1, 0, 50, 80) for side in (1, 0, -1)])
     sides = [remixed(walls, lender, np.random.default_rng(seed)).people.xy[:, 1] for seed in range(8)]
     assert len(np.concatenate(sides)) and abs(np.concatenate(sides)).max() < 0.1
+
+
+@pytest.mark.parametrize(("length", "tasks"), [(240, 50), (20, 1)], ids=["a street", "too little ground"])
+def test_training_on_video_starts_anywhere_if_it_can_and_says_how_it_began(tmp_path, length, tasks):
+    for split in ("train", "val"):
+        walk = episode(split, people=[(9, 1, -1, 0, 30, 60)], boxes=[(0, 0, length, -20, 20, 255)])
+        write(tmp_path / "walks", [walk], split, "video")
+    small = {"mix": "as-given", "envs": 16, "horizon": 4, "steps": 1, "without_ray": True}
+
+    run = footfall.train(tmp_path / "walks", out=tmp_path / "run", from_="pretrained", **small)
+
+    curriculum = Curriculum([tmp_path / "walks"], run.recipe)
+    assert (len(curriculum.training[0][0].clips), curriculum.validation_tasks("video")) == (25, tasks)
+    assert f"It began as pretrained; validation success {run.progress.first_validation['video']:.1%} video" in str(run)

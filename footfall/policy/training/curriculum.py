@@ -13,12 +13,13 @@ from footfall.sim.core.chance import key_of
 from footfall.sim.scenes.batch import SEEDS
 from footfall.sim.scenes.mix import Mix
 from footfall.sim.source import Entry, Episodes, Source
+from footfall.sim.tasks.playable import Playable
 
 # Neither `generate` nor a suite can name these seeds, so no test episode is ever among the scenes that they give.
 TRAINING_SEED, VALIDATION_SEED = 2 * SEEDS, 2 * SEEDS + 1
 GENERATED_SCENES = 20_000
 CROWD_SCALES = (0.9, 1.0, 1.15, 1.3)  # a recording, enlarged, is a looser and faster crowd
-MOST_TASKS = 50
+MOST_TASKS, TRIED_CLIPS = 50, 20
 PLENTY = 400  # episodes, beyond which an origin's share of the batch stops growing
 
 
@@ -42,7 +43,7 @@ class Curriculum:
             raise SetupError("the splits train and val are empty, and test episodes are never trained on")
 
         origins, held_out = _by_origin(_share_of(train, recipe.source_share)), _by_origin(val)
-        if "video" in origins:
+        if "video" in origins and not recipe.imitation_share:  # the walker made way only for the real crowd
             origins["video"] = with_remixes(origins["video"], recipe.remixes)
         if balanced:
             origins["generated"] = origins.pop("generated", []) or _generated(TRAINING_SEED, GENERATED_SCENES)
@@ -60,11 +61,19 @@ class Curriculum:
         self.validation = {origin: _some(entries, recipe.validation_episodes) for origin, entries in held_out.items()}
         self._recipe = recipe
 
+    def roams(self, source: Source) -> bool:
+        """Whether it is video, and rollouts are to start anywhere in it. Its first clips must have room for that."""
+        if not self._recipe.anywhere_share or any(entry.origin != "video" for entry in source.clips):
+            return False
+        settings = self._recipe.simulator.changed(starts="anywhere")
+        playables = (Playable(entry.read(), settings) for entry in source.clips[:TRIED_CLIPS])
+        return any(len(each.tasks(0, MOST_TASKS, settings.as_record())[0]) == MOST_TASKS for each in playables)
+
     def validation_tasks(self, origin: str) -> int:
         """For each episode. A few clips of video say little by the walker's own task alone."""
-        if origin != "video" or not self._recipe.anywhere_share:
-            return 1
-        return min(max(self._recipe.validation_episodes // len(self.validation[origin].clips), 2), MOST_TASKS)
+        source = self.validation[origin]
+        each = min(max(self._recipe.validation_episodes // len(source.clips), 2), MOST_TASKS)
+        return each if self.roams(source) else 1
 
 
 def _by_origin(entries: list[Entry]) -> dict[str, list[Entry]]:

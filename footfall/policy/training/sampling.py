@@ -86,10 +86,9 @@ class Sampler:
         brief = self._recipe.opening_share
         # The first source is a real one, if any is.
         opening = Group(sources[0][0], settings.changed(**OPENING, replays=8 * settings.replays), brief)
-        groups = []
+        groups, roaming = [], self._recipe.anywhere_share
         for source, share in sources:
-            roaming = self._recipe.anywhere_share
-            if roaming and all(entry.origin == "video" for entry in source.clips):
+            if self._curriculum.roams(source):
                 groups.append(Group(source, settings.changed(starts="anywhere"), share * (1 - brief) * roaming))
                 groups.append(Group(source, settings.changed(walk_on=True), share * (1 - brief) * (1 - roaming)))
             else:
