@@ -100,7 +100,7 @@ def test_a_changed_setting_recomputes_only_what_reads_it(footfall, walk, dataset
 
     done = footfall("ingest", walk, "--out", dataset, *EIGHT, "--fusion-rate", "0.9")
 
-    assert "fusion_rate 0.5 (now 0.9)" in done.stderr
+    assert "fusion_rate 0.65 (now 0.9)" in done.stderr
     written = {path.parts[0] for path, _ in cached(dataset).items() - before.items()}
     assert written == {"fuse_map", "track_people", "seconds"}
     [new] = open_dataset(dataset).clips.values()

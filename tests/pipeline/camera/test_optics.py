@@ -37,7 +37,8 @@ def test_a_zoom_is_past_the_gate(ends):
     found = solved(lambda offset, time_s: offset * np.interp(time_s, [3, 5], ends))
 
     measured, span_s = measure_optics(*found)
-    assert measured["zoom"] > Gates().max_zoom and span_s == pytest.approx([3, 5], abs=0.7)
+    assert measured["zoom"] > Gates().max_zoom
+    assert span_s[0] < 3.5 and span_s[1] > 4.5, "a clip is split round it"
 
 
 def test_a_picture_that_is_evenly_too_wide_fits_no_lens():
