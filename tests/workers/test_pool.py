@@ -109,6 +109,7 @@ def test_workers_wait_for_no_node_that_is_not_coming_and_land_on_no_wrong_one(cl
     a100 = cluster.add_node(num_cpus=4, num_gpus=2, resources={"accelerator_type:A100": 1})
     placement = Placement(workers=4, address=cluster.address, gpus_per_worker=1, accelerator_type="A100")
     job = waiting_job(tmp_path_factory.mktemp("placed"), 1, 20, 0.05, placement)
+    ingest(replace(job, until="clips"), QUIET)  # or how many clips wait would depend on the order of the sections
 
     rows = ingest(replace(job, processor=partial(Telling, 0.05)), QUIET).catalogue.to_pandas()
 
